@@ -1,0 +1,152 @@
+#include "assemble/environments.hpp"
+
+#include "assemble/prefix.hpp"
+#include "assemble/scripts.hpp"
+#include "assemble/shims.hpp"
+#include "assemble/toolkit.hpp"
+#include "fetch/bundles.hpp"
+#include "fetch/sha256.hpp"
+#include "host/helpers.hpp"
+#include "manifests/version.hpp"
+#include "shims/layout.hpp"
+#include "support/error.hpp"
+
+#include <fmt/format.h>
+
+// An environment's own path is written into its files, and its scripts must run there, so it cannot be built
+// elsewhere and moved. It is built in a folder that one process claims, KEY-0 as a rule, and nothing uses it
+// until the file KEY, written in one step, names that folder.
+namespace envrun {
+namespace {
+
+// Lists of paths, the shell that nvcc runs, and the packages' quoted strings cannot carry these.
+constexpr std::string_view unusable_characters = ":;$`'\"\\%#\n\t";
+// The loader silently drops an audit module with a longer path.
+constexpr std::size_t longest_guard_path = 254;
+
+Path description_file(const Recipe& recipe, const Cache& cache) {
+    constexpr std::size_t key_length = 20;
+    const Path folder = fs::weakly_canonical(cache.environments());
+    Sha256 hash;
+    hash.add(fmt::format("{}\n{}\n{}", ENVRUN_VERSION, folder.string(), recipe.text()));
+    hash.add(read_file(helper_file("shim"))).add(read_file(helper_file(layout::guard)));
+    return folder / hash.finish().substr(0, key_length);
+}
+
+std::optional<Environment> load(const Path& description) {
+    const std::optional<Records> records = Records::load(description);
+    Environment environment = records ? Environment::from(*records) : Environment();
+    return environment.is_intact() ? std::optional(std::move(environment)) : std::nullopt;
+}
+
+void check_usable(const Path& description, const Cache& cache) {
+    const std::string& path = description.native();
+    const std::string what = "cannot keep an environment in " + cache.root().parent_path().string();
+    if (const std::size_t at = path.find_first_of(unusable_characters); at != std::string::npos) {
+        throw Error(what, fmt::format("compilers and the loader cannot work in a path that holds `{}`", path[at]),
+                    "set ENVRUN_CACHE to another folder");
+    }
+    if (const std::size_t length = fmt::format("{}-999/{}", path, layout::guard).size(); length > longest_guard_path) {
+        throw Error(what, fmt::format("its path is {} bytes too long", length - longest_guard_path),
+                    "set ENVRUN_CACHE to a shorter path");
+    }
+}
+
+Path claim_folder(const Path& description) {
+    for (int number = 0;; ++number) {
+        if (Path folder = fmt::format("{}-{}", description.string(), number); make_folder(folder)) {
+            return folder;
+        }
+    }
+}
+
+Environment build(const Recipe& recipe, const Path& description, const Cache& cache, Reporter& reporter) {
+    const std::vector<Package> packages = read_packages(recipe.bundles, cache);
+    WorkFolder folder(claim_folder(description));
+    Environment environment;
+    environment.root = folder.path().string();
+    const Path prefix = environment.path(layout::prefix);
+    const FileSharer sharer(cache.scratch());
+    make_folder(prefix);
+    run_link_scripts(LinkStage::before, packages, recipe.link_scripts, prefix, reporter);
+    install_packages(packages, prefix, recipe.link_scripts, sharer);
+    run_link_scripts(LinkStage::after, packages, recipe.link_scripts, prefix, reporter);
+    capture_activation(packages, environment);
+    assemble_toolkit(recipe, packages, sharer, environment);
+    install_shims(recipe, environment);
+    if (const Package* python = find_package(packages, "python")) {
+        environment.python = Version(python->locked.version).release();
+        environment.key_files.push_back(fmt::format("{}/bin/python", layout::prefix));
+    }
+    if (std::optional<Environment> published_meanwhile = load(description)) {
+        return *std::move(published_meanwhile);
+    }
+    Records records;
+    environment.add_to(records);
+    records.store(description);
+    folder.keep();
+    return environment;
+}
+
+bool is_whole(const LockedBundle& bundle, const Cache& cache) {
+    const Path folder = bundle_folder(cache, bundle.sha256);
+    if (!path_exists(folder / "info/index.json") ||
+        (!path_exists(folder / "info/paths.json") && !path_exists(folder / "info/files"))) {
+        return false;
+    }
+    return std::ranges::all_of(read_package(bundle, cache).files, [&](const PackageFile& file) {
+        return file.kind == PackageFile::Kind::folder || fs::exists(fs::symlink_status(folder / file.path));
+    });
+}
+
+// Takes the bundles that have lost files, as to a purge of old ones, out of the cache, and returns them.
+std::vector<LockedBundle> discard_damaged(const std::vector<LockedBundle>& bundles, const Cache& cache) {
+    const WorkFolder bin = WorkFolder::make_in(cache.scratch());
+    std::vector<LockedBundle> damaged;
+    for (const LockedBundle& bundle : bundles) {
+        if (!is_whole(bundle, cache)) {
+            std::error_code already_gone;
+            fs::rename(bundle_folder(cache, bundle.sha256), bin.path() / bundle.sha256, already_gone);
+            damaged.push_back(bundle);
+        }
+    }
+    return damaged;
+}
+
+} // namespace
+
+std::optional<Environment> find_environment(const Recipe& recipe, const Cache& cache) {
+    return load(description_file(recipe, cache));
+}
+
+Environment ensure_environment(const Recipe& recipe, const Cache& cache, Reporter& reporter,
+                               const std::function<void(const std::vector<LockedBundle>&)>& fetch) {
+    const Path description = description_file(recipe, cache);
+    if (std::optional<Environment> environment = load(description)) {
+        return *std::move(environment);
+    }
+    check_usable(description, cache);
+    cache.open_for_writing();
+    const FileLock lock(cache.locks() / description.filename(),
+                        [&] { reporter.note("waiting for another envrun that is making the same environment"); });
+    if (std::optional<Environment> environment = load(description)) {
+        return *std::move(environment);
+    }
+    std::vector<LockedBundle> missing;
+    std::ranges::copy_if(recipe.bundles, std::back_inserter(missing),
+                         [&](const LockedBundle& bundle) { return !path_exists(bundle_folder(cache, bundle.sha256)); });
+    fetch(missing);
+    try {
+        return build(recipe, description, cache, reporter);
+    } catch (const Error&) {
+        missing = discard_damaged(recipe.bundles, cache);
+        if (missing.empty()) {
+            throw;
+        }
+    }
+    reporter.note(fmt::format("{} in the cache had lost files", count_of(missing.size(), "bundle")));
+    fetch(missing);
+    return build(recipe, description, cache, reporter);
+}
+
+} // namespace envrun

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "assemble/recipe.hpp"
+#include "host/cache.hpp"
+#include "launcher/environment.hpp"
+#include "support/reporter.hpp"
+
+namespace envrun {
+
+// Nothing unless the recipe's environment is published and whole.
+std::optional<Environment> find_environment(const Recipe& recipe, const Cache& cache);
+
+// Finds the recipe's environment, or makes it. `fetch` must bring the given bundles into the cache.
+Environment ensure_environment(const Recipe& recipe, const Cache& cache, Reporter& reporter,
+                               const std::function<void(const std::vector<LockedBundle>&)>& fetch);
+
+} // namespace envrun

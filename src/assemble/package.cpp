@@ -1,0 +1,133 @@
+#include "assemble/package.hpp"
+
+#include "fetch/bundles.hpp"
+#include "fetch/tree_writer.hpp"
+#include "support/error.hpp"
+#include "support/json.hpp"
+#include "support/parallel.hpp"
+
+#include <fmt/format.h>
+#include <set>
+
+namespace envrun {
+namespace {
+
+constexpr std::string_view default_placeholder = "/opt/anaconda1anaconda2anaconda3";
+
+std::vector<PackageFile> read_paths_json(const std::string& bytes) {
+    JsonDocument document(bytes);
+    std::vector<PackageFile> files;
+    for (const Json entry : document.root().items("paths")) {
+        const std::string_view type = entry.text("path_type");
+        files.push_back({TreeWriter::checked_path(entry.text("_path")),
+                         type == "softlink"    ? PackageFile::Kind::link
+                         : type == "directory" ? PackageFile::Kind::folder
+                                               : PackageFile::Kind::file,
+                         std::string(entry.text("prefix_placeholder")), entry.text("file_mode") == "binary",
+                         entry.is_true("no_link")});
+    }
+    return files;
+}
+
+// Packages from before paths.json have lines of `path` or `placeholder mode path`.
+std::vector<PackageFile> read_file_list(const Path& folder) {
+    std::vector<PackageFile> files;
+    for (const std::string& line : words(read_file(folder / "info/files"), "\r\n")) {
+        const std::string path = TreeWriter::checked_path(line);
+        files.push_back({path, fs::is_symlink(folder / path) ? PackageFile::Kind::link : PackageFile::Kind::file, "",
+                         false, false});
+    }
+    for (const std::string& line : words(read_file_if_present(folder / "info/has_prefix").value_or(""), "\r\n")) {
+        const std::string unquoted = replace_all(line, "\"", "");
+        std::string_view path = unquoted;
+        const bool has_mode = contains(path, " text ") || contains(path, " binary ");
+        const std::string_view placeholder = has_mode ? take_field(path, ' ') : default_placeholder;
+        const bool is_binary = has_mode && take_field(path, ' ') == "binary";
+        if (const auto file = std::ranges::find(files, path, &PackageFile::path); file != files.end()) {
+            file->placeholder = placeholder;
+            file->is_binary = is_binary;
+        }
+    }
+    return files;
+}
+
+void add_in_order(Package& package, std::vector<Package>& all, std::set<std::string>& seen,
+                  std::vector<Package*>& order) {
+    if (!seen.insert(package.name()).second) {
+        return;
+    }
+    for (const std::string& name : package.dependency_names) {
+        if (const auto dependency = std::ranges::find(all, name, &Package::name); dependency != all.end()) {
+            add_in_order(*dependency, all, seen, order);
+        }
+    }
+    order.push_back(&package);
+}
+
+} // namespace
+
+bool Package::has_file(std::string_view path) const {
+    return std::ranges::find(files, path, &PackageFile::path) != files.end();
+}
+
+Package read_package(const LockedBundle& locked, const Cache& cache) {
+    Package package;
+    package.locked = locked;
+    package.folder = bundle_folder(cache, locked.sha256);
+    try {
+        package.index_json = read_file(package.folder / "info/index.json");
+        JsonDocument document(package.index_json);
+        const Json index = document.root();
+        package.build = index.text("build");
+        package.build_number = index.number("build_number");
+        package.site_packages = TreeWriter::checked_path(index.text("python_site_packages_path"));
+        package.is_noarch_python = index.text("noarch") == "python";
+        for (const std::string& dependency : index.texts("depends")) {
+            package.dependency_names.emplace_back(head(dependency, dependency.find_first_of(" <>=!~[")));
+        }
+        if (const auto link_json = read_file_if_present(package.folder / "info/link.json")) {
+            package.entry_points = JsonDocument(*link_json).root().member("noarch").texts("entry_points");
+        }
+        const auto paths_json = read_file_if_present(package.folder / "info/paths.json");
+        package.files = paths_json ? read_paths_json(*paths_json) : read_file_list(package.folder);
+    } catch (const Error& error) {
+        throw error.within("cannot read the package " + locked.name);
+    }
+    return package;
+}
+
+std::vector<Package> read_packages(const std::vector<LockedBundle>& bundles, const Cache& cache) {
+    std::vector<Package> packages(bundles.size());
+    parallel_for(bundles.size(), [&](std::size_t i) { packages[i] = read_package(bundles[i], cache); });
+    std::set<std::string> seen;
+    std::vector<Package*> order;
+    for (Package& package : packages) {
+        add_in_order(package, packages, seen, order);
+    }
+    std::vector<Package> ordered;
+    ordered.reserve(order.size());
+    for (Package* package : order) {
+        ordered.push_back(std::move(*package));
+    }
+    return ordered;
+}
+
+const Package* find_package(const std::vector<Package>& packages, std::string_view name) {
+    const auto found = std::ranges::find(packages, name, &Package::name);
+    return found != packages.end() ? &*found : nullptr;
+}
+
+void write_package_record(const Package& package, const Strings& installed_files, const Path& prefix) {
+    const LockedBundle& locked = package.locked;
+    JsonObject record(package.index_json);
+    record.set("channel", locked.source);
+    record.set("fn", std::string(file_name_of(locked.path)));
+    record.set("sha256", locked.sha256);
+    record.set("size", locked.size);
+    record.set("files", installed_files);
+    const std::string name =
+        fmt::format("{}-{}-{}.json", locked.name, locked.version, replace_all(package.build, "/", "_"));
+    write_new_file(prefix / "conda-meta" / name, record.text(), mode_read_only);
+}
+
+} // namespace envrun

@@ -1,0 +1,222 @@
+#include "assemble/prefix.hpp"
+
+#include "assemble/relocation.hpp"
+#include "manifests/version.hpp"
+#include "support/error.hpp"
+#include "support/parallel.hpp"
+#include "support/relative_path.hpp"
+
+#include <fmt/format.h>
+#include <unordered_map>
+
+namespace envrun {
+namespace {
+
+constexpr std::string_view managed_notice =
+    "[externally-managed]\nError=This Python belongs to envrun, and every checkout with the same lock shares it.\n"
+    " Add the package to the manifest instead.\n";
+
+struct Placement {
+    const Package* package;
+    const PackageFile* file;
+    std::string destination;
+};
+
+// Decides where everything goes before writing anything, so that folders can be filled in parallel.
+class Installation {
+public:
+    Installation(const std::vector<Package>& packages, const Path& prefix, const Strings& own_copies,
+                 const FileSharer& sharer)
+        : packages_(packages), prefix_(prefix), own_copies_(own_copies), sharer_(sharer) {
+        if (const Package* python = find_package(packages, "python")) {
+            const std::string release = Version(python->locked.version).release();
+            python_ = (prefix / "bin/python").string() + release;
+            site_packages_ = python->site_packages.empty() ? fmt::format("lib/python{}/site-packages", release)
+                                                           : python->site_packages;
+        }
+    }
+
+    void run() {
+        make_folder(prefix_);
+        find_links();
+        real_folder("conda-meta");
+        const std::vector<std::vector<Placement>> batches = plan_batches();
+        parallel_for(batches.size() + packages_.size(), [&](std::size_t i) {
+            if (i >= batches.size()) {
+                record(packages_[i - batches.size()]);
+                return;
+            }
+            for (const Placement& placement : batches[i]) {
+                within(*placement.package, [&] { place(placement); });
+            }
+        });
+        write_generated_files();
+    }
+
+private:
+    template <class Work> static void within(const Package& package, const Work& work) {
+        try {
+            work();
+        } catch (const Error& error) {
+            throw error.within("cannot install " + package.name());
+        }
+    }
+
+    [[nodiscard]] std::string destination_of(const Package& package, const std::string& path) const {
+        if (!package.is_noarch_python) {
+            return path;
+        }
+        if (python_.empty()) {
+            throw Error("cannot install " + package.name(), "it is a Python package, and the lock has no Python",
+                        "add `python` to the manifest");
+        }
+        if (is_within(path, "site-packages")) {
+            return site_packages_ + path.substr(std::string_view("site-packages").size());
+        }
+        return is_within(path, "python-scripts") ? "bin" + path.substr(std::string_view("python-scripts").size())
+                                                 : path;
+    }
+
+    void find_links() {
+        for (const Package& package : packages_) {
+            for (const PackageFile& file : package.files) {
+                if (file.kind == PackageFile::Kind::link) {
+                    links_[destination_of(package, file.path)] = package.folder / file.path;
+                }
+            }
+        }
+    }
+
+    // Makes a folder, and returns where it really is: one package may put files under another's link.
+    const std::string& real_folder(const std::string& folder, int links_followed = 0) {
+        if (const auto known = real_folders_.find(folder); known != real_folders_.end()) {
+            return known->second;
+        }
+        const std::string parent = real_folder(std::string(folder_of(folder)), links_followed);
+        std::string real = confined_path(file_name_of(folder), parent).value_or("");
+        if (const auto link = links_.find(real); link != links_.end()) {
+            constexpr int most_links = 40;
+            const std::optional<std::string> target = confined_path(link_target(link->second), parent);
+            if (!target || links_followed > most_links) {
+                throw Error(fmt::format("cannot install into {}", folder),
+                            "it is a link that leads outside the environment");
+            }
+            real = real_folder(*target, links_followed + 1);
+        } else {
+            make_folder(prefix_ / real);
+        }
+        return real_folders_[folder] = real;
+    }
+
+    std::vector<std::vector<Placement>> plan_batches() {
+        std::vector<Placement> placements;
+        std::unordered_map<std::string, std::size_t> positions;
+        for (const Package& package : packages_) {
+            for (const PackageFile& file : package.files) {
+                const std::string destination = destination_of(package, file.path);
+                if (file.kind == PackageFile::Kind::folder) {
+                    real_folder(destination);
+                    continue;
+                }
+                const std::string& folder = real_folder(std::string(folder_of(destination)));
+                Placement placement{&package, &file, confined_path(file_name_of(destination), folder).value_or("")};
+                const auto [position, is_new] = positions.emplace(placement.destination, placements.size());
+                (is_new ? placements.emplace_back() : placements[position->second]) = std::move(placement);
+            }
+        }
+        // Neighbours stay together, because threads in one folder wait for each other. Rewrites are slow, so
+        // they stand alone and go first.
+        constexpr std::size_t batch_size = 256;
+        std::vector<std::vector<Placement>> batches;
+        std::vector<std::vector<Placement>> plain(1);
+        for (Placement& placement : placements) {
+            auto& batch = placement.file->is_binary && !placement.file->placeholder.empty() ? batches.emplace_back()
+                          : plain.back().size() < batch_size                                ? plain.back()
+                                                                                            : plain.emplace_back();
+            batch.push_back(std::move(placement));
+        }
+        std::ranges::move(plain, std::back_inserter(batches));
+        return batches;
+    }
+
+    static std::string link_target(const Path& link) {
+        std::error_code failure;
+        std::string target = fs::read_symlink(link, failure).string();
+        if (failure) {
+            throw Error("cannot read " + link.string(), failure.message());
+        }
+        return target;
+    }
+
+    void place(const Placement& placement) const {
+        const PackageFile& file = *placement.file;
+        const Path source = placement.package->folder / file.path;
+        const Path destination = prefix_ / placement.destination;
+        const bool is_own_copy = file.must_be_copied || has(own_copies_, placement.package->name());
+        if (file.kind == PackageFile::Kind::link) {
+            make_symbolic_link(link_target(source), destination);
+        } else if (file.placeholder.empty() && !is_own_copy) {
+            sharer_.share(source, destination);
+        } else {
+            const File original = File::open(source);
+            const unsigned mode =
+                (original.is_executable() ? mode_executable : mode_read_only) | (is_own_copy ? 0200 : 0);
+            write_new_file(
+                destination,
+                file.placeholder.empty() ? original.read_all() : relocate(original.read_all(), file, prefix_), mode);
+        }
+    }
+
+    void record(const Package& package) const {
+        Strings installed;
+        for (const PackageFile& file : package.files) {
+            installed.push_back(destination_of(package, file.path));
+        }
+        for (const std::string& entry_point : package.entry_points) {
+            installed.push_back("bin/" + std::string(trim(head(entry_point, entry_point.find('=')))));
+        }
+        write_package_record(package, installed, prefix_);
+    }
+
+    void write_generated(const std::string& folder, const std::string& name, std::string_view text, unsigned mode) {
+        const Path path = prefix_ / real_folder(folder) / name;
+        fs::remove(path);
+        write_new_file(path, text, mode);
+    }
+
+    void write_generated_files() {
+        for (const Package& package : packages_) {
+            for (const std::string& entry_point : package.is_noarch_python ? package.entry_points : Strings{}) {
+                within(package, [&] {
+                    const auto [name, text] = entry_point_script(entry_point, python_);
+                    write_generated("bin", name, text, mode_executable);
+                });
+            }
+        }
+        write_generated("conda-meta", "history", "", mode_read_only);
+        // These two tell conda (CEP 22) and pip (PEP 668) to leave the shared environment alone.
+        write_generated("conda-meta", "frozen", "", mode_read_only);
+        if (!python_.empty()) {
+            write_generated(std::string(folder_of(site_packages_)), "EXTERNALLY-MANAGED", managed_notice,
+                            mode_read_only);
+        }
+    }
+
+    const std::vector<Package>& packages_;
+    const Path& prefix_;
+    const Strings& own_copies_;
+    const FileSharer& sharer_;
+    std::string python_;
+    std::string site_packages_;
+    std::unordered_map<std::string, Path> links_;
+    std::unordered_map<std::string, std::string> real_folders_{{"", ""}};
+};
+
+} // namespace
+
+void install_packages(const std::vector<Package>& packages, const Path& prefix, const Strings& own_copies,
+                      const FileSharer& sharer) {
+    Installation(packages, prefix, own_copies, sharer).run();
+}
+
+} // namespace envrun

@@ -1,0 +1,83 @@
+#include "assemble/relocation.hpp"
+
+#include "manifests/job_options.hpp"
+#include "support/error.hpp"
+
+#include <fmt/format.h>
+
+namespace envrun {
+namespace {
+
+// Files that their readers split at spaces, and in which a backslash prevents it.
+constexpr std::string_view files_with_escapes = "lib/gcc/*/specs:bin/*.cfg:*/pkgconfig/*.pc";
+
+// The kernel reads at most 127 bytes of a #! line, and ends the interpreter's path at a space.
+std::string shebang(const std::string& interpreter, std::string_view options) {
+    std::string line = fmt::format("#!{}{}", interpreter, options);
+    if (line.size() <= 127 && !contains(interpreter, " ")) {
+        return line;
+    }
+    if (file_name_of(interpreter).starts_with("python")) {
+        // A command to the shell, and a string to Python.
+        return fmt::format("#!/bin/sh\n'''exec' \"{}\"{} \"$0\" \"$@\" #'''", interpreter, options);
+    }
+    return fmt::format("#!/usr/bin/env {}{}{}", trim(options).empty() ? "" : "-S ", file_name_of(interpreter), options);
+}
+
+std::string relocate_text(std::string_view text, const PackageFile& file, const std::string& prefix) {
+    std::string first_line;
+    if (const std::string_view line = head(text, text.find('\n'));
+        line.starts_with("#!") && trim(tail(line, 2)).starts_with(file.placeholder)) {
+        const std::string_view rest = tail(line, line.find(file.placeholder) + file.placeholder.size());
+        const std::string_view program = head(rest, rest.find_first_of(" \t\r"));
+        first_line =
+            shebang(prefix + std::string(program), replace_all(tail(rest, program.size()), file.placeholder, prefix));
+        text.remove_prefix(line.size());
+    }
+    const bool needs_escapes = matches_any_glob(file.path, files_with_escapes);
+    return first_line + replace_all(text, file.placeholder, needs_escapes ? replace_all(prefix, " ", "\\ ") : prefix);
+}
+
+// Each C string keeps its length, by padding, so that nothing after it moves.
+std::string relocate_binary(std::string bytes, const PackageFile& file, const std::string& prefix) {
+    const std::string& placeholder = file.placeholder;
+    if (prefix.size() > placeholder.size()) {
+        throw Error(fmt::format("{} has room for a path of {} bytes, and the environment's has {}", file.path,
+                                placeholder.size(), prefix.size()),
+                    "", "set ENVRUN_CACHE to a shorter path");
+    }
+    const std::boyer_moore_horspool_searcher searcher(placeholder.begin(), placeholder.end());
+    for (auto at = bytes.begin(); (at = std::search(at, bytes.end(), searcher)) != bytes.end();) {
+        const auto end = std::find(at, bytes.end(), '\0');
+        const std::string replaced = replace_all(std::string_view(at, end), placeholder, prefix);
+        std::fill(std::ranges::copy(replaced, at).out, end, '\0');
+        at = end;
+    }
+    return bytes;
+}
+
+bool is_python_name(std::string_view dotted) {
+    return !dotted.empty() && std::ranges::all_of(split(dotted, '.'), is_variable_name);
+}
+
+} // namespace
+
+std::string relocate(std::string content, const PackageFile& file, const std::string& prefix) {
+    return file.is_binary ? relocate_binary(std::move(content), file, prefix) : relocate_text(content, file, prefix);
+}
+
+std::pair<std::string, std::string> entry_point_script(std::string_view entry_point, const std::string& python) {
+    std::string_view rest = entry_point;
+    const std::string name(trim(take_field(rest, '=')));
+    const std::string_view module = trim(take_field(rest, ':'));
+    const std::string_view function = trim(take_field(rest, '['));
+    if (name.empty() || contains(name, "/") || name.starts_with('.') || !is_python_name(module) ||
+        !is_python_name(function)) {
+        throw Error(fmt::format("its entry point `{}` is not of the form `name = module:function`", entry_point));
+    }
+    return {name,
+            fmt::format("{}\nimport sys\n\nfrom {} import {}\n\nif __name__ == \"__main__\":\n    sys.exit({}())\n",
+                        shebang(python, ""), module, head(function, function.find('.')), function)};
+}
+
+} // namespace envrun

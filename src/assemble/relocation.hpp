@@ -1,0 +1,14 @@
+#pragma once
+
+#include "assemble/package.hpp"
+
+// Making a package's files true of the prefix that they are installed in.
+namespace envrun {
+
+// The file's content with the prefix in place of its placeholder.
+std::string relocate(std::string content, const PackageFile& file, const std::string& prefix);
+
+// The name and text of the script for an entry point such as "pip = pip._internal.cli.main:main".
+std::pair<std::string, std::string> entry_point_script(std::string_view entry_point, const std::string& python);
+
+} // namespace envrun

@@ -1,0 +1,160 @@
+#include "assemble/scripts.hpp"
+
+#include "launcher/search_paths.hpp"
+#include "shims/layout.hpp"
+#include "support/error.hpp"
+#include "support/json.hpp"
+
+#include <fmt/format.h>
+#include <regex>
+
+namespace envrun {
+namespace {
+
+constexpr const char* system_path = "/usr/bin:/bin:/usr/sbin:/sbin";
+constexpr std::chrono::minutes script_limit(30);
+// The shims do the work of these packages' scripts.
+constexpr std::string_view compiler_packages =
+    "gcc_*-64:gxx_*-64:gfortran_*-64:binutils_*-64:clang_*-64:clangxx_*-64:cuda-nvcc*:nvcc_*-64";
+// The shell's own, and those that stay the user's.
+constexpr std::string_view unrecorded_variables = "_:PWD:OLDPWD:SHLVL:CFLAGS:CXXFLAGS:CPPFLAGS:LDFLAGS";
+
+Variables script_variables(const Path& prefix) {
+    return {{"PATH", fmt::format("{}/bin:{}", prefix.string(), system_path)}, {"CONDA_PREFIX", prefix.string()}};
+}
+
+Outcome run_shell(const Strings& arguments, const Variables& variables) {
+    Strings command{find_program("bash", {{"PATH", system_path}}).value_or("/bin/sh").string()};
+    command.insert(command.end(), arguments.begin(), arguments.end());
+    return run_captured(command, variables, script_limit);
+}
+
+std::string failure_of(const Outcome& outcome) {
+    constexpr std::size_t longest = 2000;
+    const std::string_view errors = trim(outcome.errors);
+    return fmt::format("it ended with status {}{}{}", outcome.status, errors.empty() ? "" : ": ",
+                       tail(errors, std::max(errors.size(), longest) - longest));
+}
+
+// The packages' files that match, in the order of their names.
+Strings activation_files(const std::vector<Package>& packages, std::string_view pattern, const Path& prefix) {
+    Strings files;
+    for (const Package& package : packages) {
+        for (const PackageFile& file : package.files) {
+            if (file.path.starts_with("etc/") && matches_glob(file.path, pattern) &&
+                !matches_any_glob(package.name(), compiler_packages)) {
+                files.push_back((prefix / file.path).string());
+            }
+        }
+    }
+    std::ranges::sort(files);
+    return files;
+}
+
+Variables source_scripts(const Strings& scripts, const Variables& before) {
+    Strings arguments{"-c", R"(for envrun_script; do . "$envrun_script" >&2; done; exec /usr/bin/env -0)", "activate"};
+    arguments.insert(arguments.end(), scripts.begin(), scripts.end());
+    const Outcome outcome = run_shell(arguments, before);
+    if (outcome.status != 0 || outcome.output.empty()) {
+        throw Error("an activation script stopped the shell", failure_of(outcome), "they are " + listing(scripts));
+    }
+    Variables after;
+    for (std::string_view rest = outcome.output; !rest.empty();) {
+        std::string_view value = take_field(rest, '\0');
+        const std::string_view name = take_field(value, '=');
+        after.emplace(name, value);
+    }
+    return after;
+}
+
+// Run with the variable unset, NAME="new${NAME:+:$NAME}" looks just like NAME="new"; only its text tells.
+bool extends_itself(const std::string& name, const Strings& script_lines) {
+    const std::regex assignment(fmt::format(R"(\b{0}=[^;]*\$({0}\b|\{{{0}(\}}|:?\+|:?-\}})))", name));
+    constexpr std::size_t longest_line = 2000;
+    return std::ranges::any_of(script_lines, [&](const std::string& line) {
+        return line.size() < longest_line && contains(line, name) && std::regex_search(line, assignment);
+    });
+}
+
+// The entries that the scripts added to a list.
+std::string added_entries(const std::string& name, const std::string& value, std::string_view before,
+                          const Path& prefix) {
+    const std::string_view separator = value_separator(name);
+    Strings entries = words(value, separator);
+    std::erase_if(entries, [&](const std::string& entry) {
+        // The whole of lib/ would break the host's programs, such as ssh.
+        return has(words(before, separator), entry) ||
+               (name == "LD_LIBRARY_PATH" && Path(entry) / "" == prefix / "lib/");
+    });
+    return join(entries, separator);
+}
+
+} // namespace
+
+void run_link_scripts(LinkStage stage, const std::vector<Package>& packages, const Strings& allowed, const Path& prefix,
+                      Reporter& reporter) {
+    Strings skipped;
+    for (const Package& package : packages) {
+        const std::string script =
+            fmt::format("bin/.{}-{}-link.sh", package.name(), stage == LinkStage::before ? "pre" : "post");
+        if (!package.has_file(script)) {
+            continue;
+        }
+        if (!has(allowed, package.name())) {
+            skipped.push_back(package.name());
+            continue;
+        }
+        Variables variables = script_variables(prefix);
+        variables.insert({{"PREFIX", prefix.string()},
+                          {"PKG_NAME", package.name()},
+                          {"PKG_VERSION", package.locked.version},
+                          {"PKG_BUILDNUM", std::to_string(package.build_number)}});
+        const Outcome outcome =
+            run_shell({((stage == LinkStage::before ? package.folder : prefix) / script).string()}, variables);
+        if (const auto messages = read_file_if_present(prefix / ".messages.txt")) {
+            reporter.note(fmt::format("{} says: {}", package.name(), trim(*messages)));
+            fs::remove(prefix / ".messages.txt");
+        }
+        if (outcome.status != 0) {
+            throw Error(fmt::format("the install script of {} failed", package.name()), failure_of(outcome),
+                        "to install the package without it, take it out of `link-scripts`");
+        }
+    }
+    if (!skipped.empty()) {
+        reporter.note(fmt::format("skipped the install {} of {}; `link-scripts` would allow {}",
+                                  skipped.size() == 1 ? "script" : "scripts", listing(skipped),
+                                  skipped.size() == 1 ? "it" : "them"));
+    }
+}
+
+void capture_activation(const std::vector<Package>& packages, Environment& environment) {
+    const Path prefix = environment.path(layout::prefix);
+    const Variables start = script_variables(prefix);
+    Variables variables = start;
+    for (const std::string& file : activation_files(packages, "etc/conda/env_vars.d/*.json", prefix)) {
+        const JsonDocument document(read_file(file));
+        for (const auto& [name, value] : document.root().members()) {
+            variables[std::string(name)] = value.text();
+        }
+    }
+    Strings script_lines;
+    if (const Strings scripts = activation_files(packages, "etc/conda/activate.d/*.sh", prefix); !scripts.empty()) {
+        variables = source_scripts(scripts, variables);
+        for (const std::string& script : scripts) {
+            std::ranges::move(split(read_file(script), '\n'), std::back_inserter(script_lines));
+        }
+    }
+    for (const auto& [name, value] : variables) {
+        const std::string_view before = lookup(start, name);
+        if (value == before || matches_any_glob(name, unrecorded_variables) || !is_variable_name(name)) {
+            continue;
+        }
+        if (!matches_any_glob(name, "PATH:LD_LIBRARY_PATH") && !extends_itself(name, script_lines)) {
+            environment.set_variables.push_back(fmt::format("{}={}", name, value));
+        } else if (const std::string added = added_entries(name, value, before, prefix); !added.empty()) {
+            environment.prepended_variables.push_back(fmt::format("{}={}", name, added));
+        }
+    }
+}
+
+} // namespace envrun

@@ -1,0 +1,161 @@
+#include "assemble/toolkit.hpp"
+
+#include "manifests/compatibility.hpp"
+#include "shims/families.hpp"
+#include "shims/layout.hpp"
+#include "support/error.hpp"
+#include "support/process.hpp"
+
+#include <fmt/format.h>
+#include <set>
+
+namespace envrun {
+namespace {
+
+constexpr std::string_view target = "targets/x86_64-linux";
+
+// The release of the package that has this library in its lib folder.
+std::string release_with_library(const std::vector<Package>& packages, std::string_view stem) {
+    for (const Package& package : packages) {
+        for (const PackageFile& file : package.files) {
+            if (library_stem(file_name_of(file.path)) == stem &&
+                matches_any_glob(folder_of(file.path), "lib:targets/*/lib")) {
+                return Version(package.locked.version).release();
+            }
+        }
+    }
+    return {};
+}
+
+// With no `cuda` key, CUDA counts as pinned once something brings its runtime or compiler. The cuBLAS that
+// comes with a cuDNN does not count: it only serves that cuDNN.
+std::string pinned_cuda(const Recipe& recipe, const std::vector<Package>& packages) {
+    const std::string runtime = release_with_library(packages, "cudart");
+    const bool is_brought = !runtime.empty() || find_package(packages, "cuda-nvcc-tools") != nullptr;
+    if (recipe.cuda == Pin::Kind::host || (recipe.cuda == Pin::Kind::left_out && !is_brought)) {
+        return {};
+    }
+    const Package* release = find_package(packages, "cuda-version");
+    release = release != nullptr ? release : find_package(packages, "cudatoolkit");
+    return release != nullptr ? Version(release->locked.version).release() : runtime;
+}
+
+class Toolkit {
+public:
+    explicit Toolkit(Environment& environment)
+        : environment_(environment), prefix_(environment.path(layout::prefix)),
+          root_(environment.path(layout::toolkit)) {
+        for (const char* folder : {"bin", "include", "lib64/stubs"}) {
+            make_folders(root_ / folder);
+        }
+        make_symbolic_link("lib64", root_ / "lib");
+    }
+
+    // The first link of each name stays.
+    void link(const Path& from, const Path& name) {
+        if (path_exists(prefix_ / from) && !path_exists(root_ / name)) {
+            make_folders((root_ / name).parent_path());
+            make_symbolic_link((prefix_ / from).lexically_relative((root_ / name).parent_path()), root_ / name);
+        }
+    }
+
+    template <class Wanted> void link_each(const Path& from, const Path& folder, const Wanted& is_wanted) {
+        for (const std::string& name : list_folder(prefix_ / from)) {
+            if (is_wanted(name)) {
+                link(from / name, folder / name);
+            }
+        }
+    }
+
+    void add_cuda(const std::vector<Package>& packages) {
+        const auto all = [](const std::string&) { return true; };
+        link_each(Path(target) / "include", "include", all);
+        link_each(Path(target) / "lib", "lib64",
+                  [](const std::string& name) { return family_of(name) != Family::driver; });
+        link_each(Path(target) / "lib/stubs", "lib64/stubs", all);
+        link_each("nvvm/lib64", "lib64", all);
+        link("nvvm", "nvvm");
+        link("lib/libdevice.10.bc", "nvvm/libdevice/libdevice.10.bc");
+        std::set<std::string> programs;
+        for (const Package& package : packages) {
+            for (const PackageFile& file : package.files) {
+                if (file.path.starts_with("bin/") && is_toolkit_package(package.name())) {
+                    programs.emplace(head(file.path, file.path.find('/', 4)));
+                }
+            }
+        }
+        for (const std::string& program : programs) {
+            if (program != "bin/nvcc" && !program.starts_with("bin/.")) {
+                link(program, program);
+            }
+        }
+    }
+
+    // cuDNN, NCCL and the libraries of CUDA before 12 lie among all the other packages' files.
+    void add_scattered_files() {
+        const bool has_cuda = !environment_.cuda.empty();
+        link_each("lib", "lib64", [&](const std::string& name) {
+            return is_governed(family_of(name), has_cuda, true) || matches_glob(name, "libcudnn*.a");
+        });
+        link_each("include", "include", [&](const std::string& name) {
+            return matches_glob(name, "cudnn*.h") || (has_cuda && matches_glob(name, "nccl*"));
+        });
+    }
+
+    // One name for each library is enough to notice that its file is gone.
+    void list_key_files() {
+        std::set<std::string, std::less<>> stems;
+        for (const std::string& name : list_folder(root_ / "lib64")) {
+            if (family_of(name) != Family::other && stems.emplace(library_stem(name)).second) {
+                environment_.key_files.push_back(
+                    fs::canonical(root_ / "lib64" / name).lexically_relative(environment_.root).string());
+            }
+        }
+    }
+
+private:
+    Environment& environment_;
+    Path prefix_;
+    Path root_;
+};
+
+Strings ask_architectures(const std::string& nvcc) {
+    const Outcome outcome = run_captured({nvcc, "--list-gpu-code"}, {}, std::chrono::minutes(1));
+    Strings architectures;
+    for (const std::string& word : words(outcome.output)) {
+        if (word.starts_with("sm_")) {
+            architectures.push_back(word.substr(3));
+        }
+    }
+    if (outcome.status != 0 || architectures.empty()) {
+        throw Error("the pinned nvcc does not run", std::string(trim(outcome.errors)),
+                    "check that the cache is not on a file system mounted with noexec");
+    }
+    return architectures;
+}
+
+} // namespace
+
+void assemble_toolkit(const Recipe& recipe, const std::vector<Package>& packages, const FileSharer& sharer,
+                      Environment& environment) {
+    environment.cuda = pinned_cuda(recipe, packages);
+    environment.cudnn = release_with_library(packages, "cudnn");
+    if (!environment.has_toolkit()) {
+        return;
+    }
+    Toolkit toolkit(environment);
+    if (!environment.cuda.empty()) {
+        toolkit.add_cuda(packages);
+    }
+    toolkit.add_scattered_files();
+    toolkit.list_key_files();
+    // nvcc takes the folder that it really lies in for the toolkit's, so a symbolic link would not do.
+    if (const Path nvcc = environment.path(layout::prefix) + "/bin/nvcc";
+        !environment.cuda.empty() && path_exists(nvcc)) {
+        sharer.share(fs::canonical(nvcc), environment.path(layout::nvcc_program));
+        environment.nvcc_archs = ask_architectures(environment.path(layout::nvcc_program));
+        environment.key_files.emplace_back(layout::nvcc_program);
+    }
+}
+
+} // namespace envrun

@@ -1,0 +1,18 @@
+#include "cli/context.hpp"
+
+#include "launcher/launch.hpp"
+
+namespace envrun {
+
+Context::Context(Invocation given, Variables inherited, Console& output)
+    : invocation(std::move(given)), variables(std::move(inherited)), console(output),
+      settings(read_settings(variables)), cache(settings.cache), project(open_project(invocation.manifest, variables)) {
+}
+
+void Context::launch(Plan plan) const {
+    plan.job.isolation = invocation.isolation.value_or(plan.job.isolation);
+    replace_process(invocation.words,
+                    prepare_launch(plan, project, settings, variables, invocation.words.front(), console));
+}
+
+} // namespace envrun

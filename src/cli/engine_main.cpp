@@ -1,0 +1,91 @@
+// libexec/envrun/engine: everything that a warm launch does not need.
+
+#include "cli/commands.hpp"
+#include "support/error.hpp"
+
+#include <CLI/CLI.hpp>
+
+namespace envrun {
+namespace {
+
+constexpr const char* help = R"(Runs a program with only the CUDA, cuDNN, compiler and Python that a manifest pins.
+
+Usage:
+  envrun [OPTION...] [run | --] PROGRAM [ARG...]   lock and fetch as needed, then start PROGRAM
+  envrun [OPTION...] lock [--update [NAME...]]     write the lock, or move its pins forward
+  envrun [OPTION...] fetch                         make the environment ready, and start nothing
+  envrun [OPTION...] info [--json]                 show what is pinned and where it is
+  envrun --host PROGRAM [ARG...]                   inside a job: start PROGRAM without the pins
+
+Options:
+  --manifest FILE    default: ENVRUN_MANIFEST, else the nearest envrun.yaml upwards
+  --locked           fail rather than change the lock
+  --offline          use no network
+  --isolation MODE   pinned (the default) enforces the pins; paths only sets variables
+  --help, --version
+
+Variables:
+  ENVRUN_CACHE          the folder for downloads and environments
+  ENVRUN_CONDA_MIRROR   the address or folder under which conda channels lie
+  ENVRUN_OFFLINE        as --offline
+
+A manifest:
+  cuda: 12.4
+  cudnn: 8.9
+  compiler: gcc 12
+  python: 3.10
+  packages: [cmake, numpy<2]
+
+The exit status is the program's; 125 if envrun failed, 126 or 127 if PROGRAM could not be started.
+)";
+
+int run_command(const Invocation& invocation, Console& console) {
+    CLI::App app("", "envrun");
+    app.set_version_flag("--version", "envrun " ENVRUN_VERSION);
+    LockOptions lock_options;
+    CLI::App* lock = app.add_subcommand("lock");
+    const CLI::Option* update = lock->add_option("--update", lock_options.update_names)->expected(0, -1);
+    const CLI::App* fetch = app.add_subcommand("fetch");
+    bool as_json = false;
+    app.add_subcommand("info")->add_flag("--json", as_json);
+    try {
+        app.parse(Strings(invocation.words.rbegin(), invocation.words.rend()));
+    } catch (const CLI::CallForVersion& version) {
+        print_report(std::string(version.what()) + "\n");
+        return 0;
+    } catch (const CLI::CallForHelp&) {
+        print_report(help);
+        return 0;
+    } catch (const CLI::ParseError& error) {
+        const std::string& command = invocation.words.front();
+        throw Error("cannot read the arguments of `envrun " + command + "`", error.what(),
+                    "see `envrun --help`; to start a program of that name, write `envrun run " + command + "`");
+    }
+    Workspace workspace(Context(invocation, own_variables(), console));
+    if (lock->parsed()) {
+        std::erase(lock_options.update_names, "");
+        lock_options.update_all = update->count() > 0 && lock_options.update_names.empty();
+        lock_command(workspace, lock_options);
+    } else if (fetch->parsed()) {
+        fetch_command(workspace);
+    } else {
+        info_command(workspace, as_json);
+    }
+    return 0;
+}
+
+} // namespace
+} // namespace envrun
+
+int main(int count, char** given) {
+    using namespace envrun;
+    Console console;
+    return console.report_errors([&] {
+        const Invocation invocation = parse_invocation({given + 1, given + count});
+        if (invocation.kind == Invocation::Kind::program) {
+            Workspace workspace(Context(invocation, own_variables(), console));
+            workspace.context().launch(workspace.make_plan());
+        }
+        return run_command(invocation, console);
+    });
+}

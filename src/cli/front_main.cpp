@@ -1,0 +1,26 @@
+// bin/envrun: static and small, because loading libcurl's dependencies alone would cost more than a whole
+// warm launch. All but a warm launch goes to the engine.
+
+#include "cli/context.hpp"
+#include "host/helpers.hpp"
+#include "launcher/original_state.hpp"
+
+int main(int count, char** given) {
+    using namespace envrun;
+    Console console;
+    return console.report_errors([&]() -> int {
+        Strings arguments(given + 1, given + count);
+        const Invocation invocation = parse_invocation(arguments);
+        if (invocation.kind == Invocation::Kind::host_program) {
+            replace_process(invocation.words, original_state(own_variables()));
+        }
+        if (invocation.kind == Invocation::Kind::program) {
+            const Context context(invocation, original_state(own_variables()), console);
+            if (std::optional<Plan> plan = Plan::load(context.project, context.cache)) {
+                context.launch(*std::move(plan));
+            }
+        }
+        arguments.insert(arguments.begin(), helper_file("engine").string());
+        replace_process(arguments, original_state(own_variables()));
+    });
+}

@@ -1,0 +1,112 @@
+#include "assemble/environments.hpp"
+#include "cli/commands.hpp"
+#include "fetch/bundles.hpp"
+#include "host/loader.hpp"
+#include "shims/layout.hpp"
+#include "support/json.hpp"
+
+#include <fmt/format.h>
+
+namespace envrun {
+namespace {
+
+using Rows = std::vector<std::pair<std::string, std::string>>;
+
+// The exact version of the first of these packages that is locked; else what the manifest says.
+std::string pinned_version(const LockedPlatform* locked, const Pin& pin, const Strings& packages,
+                           std::string_view title = {}) {
+    if (locked == nullptr) {
+        return pin.text();
+    }
+    for (const std::string& name : packages) {
+        if (const LockedBundle* bundle = locked->find(name); bundle != nullptr && !pin.is_host()) {
+            return std::string(title) + bundle->version;
+        }
+    }
+    return "host";
+}
+
+Rows pin_rows(const Manifest& manifest, const LockedPlatform* locked) {
+    const Pin compiler = manifest.compiler_for(this_platform);
+    const bool is_clang = compiler.family == "clang";
+    const std::string cuda = pinned_version(locked, manifest.cuda,
+                                            manifest.cuda.is_pinned() ? Strings{"cuda-version", "cudatoolkit"}
+                                                                      : Strings{"cuda-cudart", "cudatoolkit"});
+    const std::string cudnn = pinned_version(locked, manifest.cudnn, {"cudnn", "libcudnn"});
+    return {{"cuda", cuda},
+            {"cudnn", cudnn == "host" && cuda != "host" && !manifest.cudnn.is_host() ? "none" : cudnn},
+            {"compiler", pinned_version(locked, compiler, {is_clang ? "clangxx" : "gxx_impl_linux-64"},
+                                        is_clang ? "clang " : "gcc ")},
+            {"python", pinned_version(locked, manifest.python, {"python"})}};
+}
+
+std::string json_report(const Rows& rows, const std::vector<LockedBundle>& bundles, std::uint64_t to_fetch) {
+    JsonObject report;
+    for (const auto& [name, value] : rows) {
+        report.set(replace_all(name, " ", "_"), value);
+    }
+    report.set("bytes_to_fetch", to_fetch);
+    std::vector<JsonObject> entries;
+    for (const LockedBundle& bundle : bundles) {
+        JsonObject& entry = entries.emplace_back();
+        entry.set("name", bundle.name);
+        entry.set("version", bundle.version);
+        entry.set("source", bundle.source);
+        entry.set("path", bundle.path);
+        entry.set("size", bundle.size);
+        entry.set("sha256", bundle.sha256);
+    }
+    report.set("bundles", entries);
+    return report.text();
+}
+
+} // namespace
+
+void info_command(const Workspace& workspace, bool as_json) {
+    const Context& context = workspace.context();
+    const Manifest& manifest = workspace.manifest();
+    const std::string stale = staleness(manifest, workspace.lock(), {});
+    const auto section = workspace.lock().find(this_platform);
+    const LockedPlatform* locked = stale.empty() && section != workspace.lock().end() ? &section->second : nullptr;
+    const std::optional<Environment> environment =
+        locked != nullptr ? find_environment(Recipe(manifest, *locked), context.cache) : std::nullopt;
+    const Isolation isolation = context.invocation.isolation.value_or(manifest.job.isolation);
+
+    Rows rows{{"manifest", (context.project.folder / context.project.manifest_file.filename()).string()},
+              {"lock", (context.project.folder / context.project.lock_file.filename()).string()},
+              {"lock state", stale.empty()              ? "current"
+                             : workspace.lock().empty() ? "missing"
+                                                        : "stale"},
+              {"platform", std::string(this_platform)}};
+    std::ranges::move(pin_rows(manifest, locked), std::back_inserter(rows));
+    rows.insert(rows.end(),
+                {{"isolation", std::string(name_of(
+                                   inspect_loader(context.cache).guard_harm.empty() ? isolation : Isolation::paths))},
+                 {"cache", context.settings.cache.string()},
+                 {"prefix", environment ? environment->path(layout::prefix) : ""},
+                 {"toolkit", environment && environment->has_toolkit() ? environment->path(layout::toolkit) : ""}});
+
+    const std::vector<LockedBundle> bundles = locked != nullptr ? locked->bundles : std::vector<LockedBundle>{};
+    std::uint64_t to_fetch = 0;
+    for (const LockedBundle& bundle : bundles) {
+        to_fetch += environment || path_exists(bundle_folder(context.cache, bundle.sha256)) ? 0 : bundle.size;
+    }
+    if (as_json) {
+        print_report(json_report(rows, bundles, to_fetch));
+        return;
+    }
+    if (locked != nullptr) {
+        rows.emplace_back("bundles",
+                          fmt::format("{} ({}), {}", bundles.size(), human_size(locked->download_size()),
+                                      to_fetch > 0 ? human_size(to_fetch) + " still to fetch" : "all fetched"));
+    } else if (!stale.empty() && !workspace.lock().empty()) {
+        rows.emplace_back("stale because", stale);
+    }
+    std::string text;
+    for (const auto& [name, value] : rows) {
+        text += value.empty() ? "" : fmt::format("{:<14}{}\n", name, value);
+    }
+    print_report(text);
+}
+
+} // namespace envrun

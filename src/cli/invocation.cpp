@@ -1,0 +1,100 @@
+#include "cli/invocation.hpp"
+
+#include "support/error.hpp"
+
+#include <fmt/format.h>
+
+namespace envrun {
+namespace {
+
+constexpr std::string_view commands = "lock:fetch:info";
+// Kept from meaning a program, so that no script changes its meaning when one of them is added.
+constexpr std::string_view reserved_commands = "init:shell:activate:doctor:trace:verify:cache:pack:mirror";
+
+// Returns how many arguments, from `at` on, were one of envrun's own options.
+std::size_t read_option(const Strings& arguments, std::size_t at, Invocation& invocation) {
+    std::string_view value = arguments[at];
+    const std::string_view name = take_field(value, '=');
+    if (arguments[at] == "--locked" || arguments[at] == "--offline") {
+        (name == "--locked" ? invocation.locked : invocation.offline) = true;
+        return 1;
+    }
+    if (name != "--manifest" && name != "--isolation") {
+        return 0;
+    }
+    const bool is_joined = contains(arguments[at], "=");
+    if (!is_joined && at + 1 < arguments.size()) {
+        value = arguments[at + 1];
+    }
+    if (value.empty()) {
+        throw Error(fmt::format("{} needs a value", name), "", "see `envrun --help`");
+    }
+    if (name == "--manifest") {
+        invocation.manifest = value;
+    } else {
+        invocation.isolation = parse_isolation(value);
+    }
+    return is_joined ? 1 : 2;
+}
+
+void check_option_before_program(const std::string& word, const Invocation& invocation) {
+    if (invocation.kind != Invocation::Kind::host_program && matches_any_glob(word, "-h:--help:--version")) {
+        return;
+    }
+    if (matches_any_glob(word, "--json:--update")) {
+        throw Error(fmt::format("`{}` belongs to a command", word), "", "write it after the command's name");
+    }
+    const auto meant =
+        nearest(word, {"--manifest", "--locked", "--offline", "--isolation", "--host", "--help", "--version"});
+    throw Error(fmt::format("unknown option `{}`", word), "",
+                meant ? fmt::format("did you mean `{}`?", *meant) : "see `envrun --help`");
+}
+
+} // namespace
+
+Invocation parse_invocation(const Strings& arguments) {
+    Invocation invocation;
+    bool is_forced = false;
+    std::size_t at = 0;
+    while (at < arguments.size()) {
+        const std::string& word = arguments[at];
+        if (const std::size_t used = read_option(arguments, at, invocation)) {
+            at += used;
+            continue;
+        }
+        const bool is_in_command = !invocation.words.empty();
+        if (is_in_command || (!is_forced && matches_any_glob(word, commands))) {
+            invocation.words.push_back(word);
+        } else if (word == "--" || word == "--host" || (word == "run" && !is_forced)) {
+            is_forced = true;
+            invocation.kind = word == "--host" ? Invocation::Kind::host_program : invocation.kind;
+            if (word == "--") {
+                ++at;
+                break;
+            }
+        } else if (word.starts_with('-')) {
+            check_option_before_program(word, invocation);
+            invocation.words = {word};
+            return invocation;
+        } else if (!is_forced && matches_any_glob(word, reserved_commands)) {
+            throw Error(fmt::format("envrun {} has no `{}` command", ENVRUN_VERSION, word), "",
+                        fmt::format("to start a program of that name, write `envrun run {}`", word));
+        } else {
+            break;
+        }
+        ++at;
+    }
+    if (!invocation.words.empty()) {
+        return invocation;
+    }
+    if (at == arguments.size()) {
+        throw Error("no program or command was given", "", "write `envrun PROGRAM [ARG...]`, or see `envrun --help`");
+    }
+    if (invocation.kind == Invocation::Kind::command) {
+        invocation.kind = Invocation::Kind::program;
+    }
+    invocation.words.assign(arguments.begin() + static_cast<std::ptrdiff_t>(at), arguments.end());
+    return invocation;
+}
+
+} // namespace envrun

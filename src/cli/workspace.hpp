@@ -1,0 +1,32 @@
+#pragma once
+
+#include "cli/context.hpp"
+#include "resolve/locking.hpp"
+
+namespace envrun {
+
+// A project whose manifest has been read, and the steps that lead from there to a plan.
+class Workspace {
+public:
+    explicit Workspace(Context context);
+
+    [[nodiscard]] const Context& context() const { return context_; }
+    [[nodiscard]] const Manifest& manifest() const { return manifest_; }
+    [[nodiscard]] const Lock& lock() const { return lock_; }
+
+    // Brings the lock file up to date, and says whether it changed.
+    bool update_lock(const LockOptions& options);
+    // Locks, fetches and assembles as needed, and stores the plan for warm launches.
+    Plan make_plan();
+
+private:
+    [[nodiscard]] Network network() const;
+    void fetch(const std::vector<LockedBundle>& bundles);
+
+    Context context_;
+    Manifest manifest_;
+    Lock lock_;
+    ChannelAddresses addresses_;
+};
+
+} // namespace envrun

@@ -1,0 +1,38 @@
+#include "fetch/address.hpp"
+
+#include <curl/curl.h>
+#include <memory>
+
+namespace envrun {
+
+std::optional<Path> local_path_of(const std::string& address) {
+    if (!contains(address, "://")) {
+        return address;
+    }
+    if (!address.starts_with("file://")) {
+        return std::nullopt;
+    }
+    const std::string_view with_host = tail(address, std::string_view("file://").size());
+    const std::string path(with_host.starts_with("localhost/") ? tail(with_host, with_host.find('/')) : with_host);
+    const std::unique_ptr<char, decltype(&curl_free)> decoded(curl_easy_unescape(nullptr, path.c_str(), 0, nullptr),
+                                                              curl_free);
+    return decoded.get();
+}
+
+std::string displayed(const std::string& address) {
+    if (const std::optional<Path> path = local_path_of(address)) {
+        return path->string();
+    }
+    const std::size_t host = address.find("://") + 3;
+    std::string shown = address;
+    if (const std::size_t at = shown.rfind('@'); at != std::string::npos && at > host) {
+        shown.erase(host, at + 1 - host);
+    }
+    shown.resize(std::min(shown.size(), shown.find('?')));
+    if (const std::size_t token = shown.find("/t/", host); token != std::string::npos) {
+        shown.replace(token + 3, shown.find('/', token + 3) - token - 3, "***");
+    }
+    return shown;
+}
+
+} // namespace envrun

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "support/files.hpp"
+
+namespace envrun {
+
+// Gives the next bytes of a stream, valid until the next call; nothing at its end.
+using ByteSource = std::function<std::string_view()>;
+
+// Unpacks a .conda or .tar.bz2 package, as it is read, into an empty folder. Throws if it is damaged or if
+// any entry leads outside the folder.
+void unpack_conda_package(std::string_view file_name, const ByteSource& source, const Path& folder);
+
+// The content of a .zst file, with spare capacity at its end. Throws if that is more than `limit` bytes.
+std::string decompress_zstd(std::string_view bytes, std::size_t limit);
+
+} // namespace envrun

@@ -1,0 +1,148 @@
+#include "fetch/spool_queue.hpp"
+
+#include "support/error.hpp"
+
+namespace envrun {
+namespace {
+
+// Waking a reader for less would cost more than it gains.
+constexpr std::uint64_t wake_every_bytes = 1024UL * 1024;
+
+} // namespace
+
+Spool::Spool(SpoolQueue& queue, File file, State state)
+    : queue_(queue), file_(std::move(file)), state_(state), written_(state == State::complete ? file_->size() : 0) {}
+
+void Spool::append(std::string_view bytes) {
+    file_->write_at(written_, bytes);
+    const std::lock_guard lock(queue_.mutex_);
+    if ((written_ + bytes.size()) / wake_every_bytes != written_ / wake_every_bytes) {
+        queue_.bytes_arrived_.notify_all();
+    }
+    written_ += bytes.size();
+}
+
+void Spool::finish() {
+    const std::lock_guard lock(queue_.mutex_);
+    state_ = State::complete;
+    queue_.bytes_arrived_.notify_all();
+    queue_.work_changed_.notify_all();
+}
+
+std::size_t Spool::read(std::span<char> into) {
+    std::unique_lock lock(queue_.mutex_);
+    const auto can_go_on = [&] { return read_ < written_ || state_ == State::complete || queue_.failure_; };
+    if (!can_go_on()) {
+        --queue_.working_;
+        queue_.work_changed_.notify_all();
+        queue_.bytes_arrived_.wait(lock, can_go_on);
+        ++queue_.working_;
+    }
+    if (queue_.failure_) {
+        throw Error("stopped");
+    }
+    const std::size_t wanted = std::min<std::uint64_t>(into.size(), written_ - read_);
+    lock.unlock();
+    const std::size_t length = file_->read_at(read_, into.first(wanted));
+    lock.lock();
+    read_ += length;
+    return length;
+}
+
+Spool& SpoolQueue::add(std::size_t index, File file, Spool::State state) {
+    const std::lock_guard lock(mutex_);
+    spools_[index] = std::make_unique<Spool>(*this, std::move(file), state);
+    ++added_;
+    work_changed_.notify_all();
+    return *spools_[index];
+}
+
+std::optional<std::size_t> SpoolQueue::next_to_read() const {
+    // Threads beyond the cores are kept for spools that are complete, or a slow network would idle them all.
+    std::size_t filling = 0;
+    for (std::size_t i = 0; i < spools_.size() && working_ < cores_; ++i) {
+        const Spool* spool = spools_[i].get();
+        if (spool == nullptr) {
+            continue;
+        }
+        const bool is_filling = spool->state_ == Spool::State::filling;
+        if (!spool->is_taken_ && (!is_filling || filling < cores_)) {
+            return i;
+        }
+        filling += is_filling ? 1 : 0;
+    }
+    return std::nullopt;
+}
+
+void SpoolQueue::serve(const std::function<void(std::size_t, Spool&)>& read_whole) {
+    std::unique_lock lock(mutex_);
+    while (!failure_ && taken_ < spools_.size()) {
+        const std::optional<std::size_t> index = next_to_read();
+        if (!index) {
+            work_changed_.wait(lock);
+            continue;
+        }
+        Spool& spool = *spools_[*index];
+        spool.is_taken_ = true;
+        ++taken_;
+        ++working_;
+        lock.unlock();
+        read_whole(*index, spool);
+        std::optional<File> finished_file;
+        lock.lock();
+        spool.file_.swap(finished_file);
+        --working_;
+        ++finished_;
+        work_changed_.notify_all();
+        // Closing a large nameless file takes a while.
+        lock.unlock();
+        finished_file.reset();
+        lock.lock();
+    }
+}
+
+void SpoolQueue::fail(std::exception_ptr failure) {
+    const std::lock_guard lock(mutex_);
+    if (!failure_) {
+        failure_ = std::move(failure);
+    }
+    work_changed_.notify_all();
+    bytes_arrived_.notify_all();
+}
+
+void SpoolQueue::rethrow_failure() const {
+    const std::lock_guard lock(mutex_);
+    if (failure_) {
+        std::rethrow_exception(failure_);
+    }
+}
+
+bool SpoolQueue::is_over() const {
+    const std::lock_guard lock(mutex_);
+    return failure_ || finished_ == spools_.size();
+}
+
+std::size_t SpoolQueue::waiting() const {
+    const std::lock_guard lock(mutex_);
+    return added_ - taken_;
+}
+
+std::vector<SpoolQueue::Status> SpoolQueue::statuses() const {
+    const std::lock_guard lock(mutex_);
+    std::vector<Status> statuses;
+    for (const std::unique_ptr<Spool>& spool : spools_) {
+        statuses.push_back(spool ? Status{spool->written_, spool->read_,
+                                          spool->file_ && (spool->is_taken_ || spool->state_ == Spool::State::filling)}
+                                 : Status{});
+    }
+    return statuses;
+}
+
+void SpoolQueue::wait_a_moment() {
+    std::unique_lock lock(mutex_);
+    if (!failure_ && finished_ < spools_.size()) {
+        work_changed_.wait_for(lock, std::chrono::milliseconds(50));
+    }
+}
+
+} // namespace envrun

@@ -1,0 +1,73 @@
+#include "fetch/tree_writer.hpp"
+
+#include "support/error.hpp"
+#include "support/relative_path.hpp"
+
+#include <fmt/format.h>
+
+namespace envrun {
+namespace {
+
+constexpr const char* unsafe_hint = "the package is unsafe to install; pin another version, and tell its maintainers";
+
+} // namespace
+
+std::string TreeWriter::checked_path(std::string_view name) {
+    constexpr std::size_t longest_path = 4096;
+    std::optional<std::string> path = name.size() < longest_path ? confined_path(name) : std::nullopt;
+    if (!path) {
+        throw Error(fmt::format("its entry `{}` leads outside the bundle", head(name, 200)), "", unsafe_hint);
+    }
+    return *std::move(path);
+}
+
+void TreeWriter::add_folder(const std::string& name) {
+    const auto found = entries_.find(name);
+    if (found == entries_.end()) {
+        make_folder(claim(name, Kind::folder));
+    } else if (found->second != Kind::folder) {
+        throw Error(
+            fmt::format("it writes through `{}`, which is not a folder and could lead outside the bundle", name), "",
+            unsafe_hint);
+    }
+}
+
+Path TreeWriter::claim(const std::string& name, Kind kind) {
+    add_folder(std::string(folder_of(name)));
+    Path path = root_ / name;
+    // As in tar, the later of two entries with one name wins.
+    if (const auto [entry, is_new] = entries_.emplace(name, kind); !is_new) {
+        if (entry->second == Kind::folder) {
+            throw Error(fmt::format("it has both a folder and a file named `{}`", name));
+        }
+        entry->second = kind;
+        fs::remove(path);
+    }
+    return path;
+}
+
+File TreeWriter::add_file(const std::string& name, bool is_executable) {
+    return File::create(claim(name, Kind::file), is_executable ? mode_executable : mode_read_only);
+}
+
+void TreeWriter::add_symbolic_link(const std::string& name, std::string_view target) {
+    if (!confined_path(target, folder_of(name))) {
+        throw Error(fmt::format("its link `{}` leads outside the bundle, to `{}`", name, target), "", unsafe_hint);
+    }
+    make_symbolic_link(target, claim(name, Kind::link));
+}
+
+void TreeWriter::add_hard_link(const std::string& name, std::string_view original) {
+    const std::string source = checked_path(original);
+    const auto found = entries_.find(source);
+    if (found == entries_.end() || found->second == Kind::folder || source == name) {
+        throw Error(fmt::format("its entry `{}` is a second name for `{}`, which it lacks", name, original));
+    }
+    if (found->second == Kind::link) {
+        add_symbolic_link(name, fs::read_symlink(root_ / source).string());
+    } else {
+        FileSharer().share(root_ / source, claim(name, Kind::file));
+    }
+}
+
+} // namespace envrun

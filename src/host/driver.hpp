@@ -1,0 +1,21 @@
+#pragma once
+
+#include "host/cache.hpp"
+#include "support/process.hpp"
+
+namespace envrun {
+
+struct Driver {
+    // libcuda.so.1, if it lies in a known place.
+    Path library;
+    // Its folder, if the loader would not look there by itself.
+    std::string hidden_folder;
+};
+
+Driver find_driver(const Variables& variables);
+
+// The compute capabilities of this machine's GPUs, such as "86"; none without a working driver. The driver
+// is asked once for each set of driver and GPUs.
+Strings gpu_architectures(const Driver& driver, const Cache& cache, const Variables& variables);
+
+} // namespace envrun

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "support/files.hpp"
+
+namespace envrun {
+
+// One of envrun's own programs and libraries, which are installed together under libexec.
+Path helper_file(std::string_view name);
+
+} // namespace envrun

@@ -1,0 +1,63 @@
+#include "host/driver.hpp"
+
+#include "host/helpers.hpp"
+#include "host/remembered.hpp"
+
+namespace envrun {
+namespace {
+
+constexpr std::string_view library_name = "/libcuda.so.1";
+constexpr std::string_view searched_folders = "/usr/lib/x86_64-linux-gnu:/usr/lib64:/usr/lib";
+// WSL, container runtimes and NixOS.
+constexpr std::string_view hidden_folders = "/usr/lib/wsl/lib:/usr/local/nvidia/lib64:/run/opengl-driver/lib";
+constexpr const char* kernel_module_folder = "/proc/driver/nvidia";
+
+std::string folder_with_driver(std::string_view folders) {
+    while (!folders.empty()) {
+        std::string folder(take_field(folders, ':'));
+        if (!folder.empty() && !contains(folder, "/stubs") && path_exists(folder + std::string(library_name))) {
+            return folder;
+        }
+    }
+    return {};
+}
+
+// From files that the kernel fills without waking a GPU.
+std::string describe_gpus() {
+    const Path module = kernel_module_folder;
+    std::string description = read_file_if_present(module / "version").value_or("");
+    for (const std::string& address : list_folder(module / "gpus")) {
+        description += read_file_if_present(Path("/sys/bus/pci/devices") / address / "device").value_or(address);
+    }
+    return description;
+}
+
+} // namespace
+
+Driver find_driver(const Variables& variables) {
+    for (const std::string_view folders : {lookup(variables, "LD_LIBRARY_PATH"), searched_folders, hidden_folders}) {
+        if (const std::string folder = folder_with_driver(folders); !folder.empty()) {
+            return {folder + std::string(library_name), folders == hidden_folders ? folder : ""};
+        }
+    }
+    return {};
+}
+
+Strings gpu_architectures(const Driver& driver, const Cache& cache, const Variables& variables) {
+    if (driver.library.empty() && !path_exists(std::string(kernel_module_folder))) {
+        return {};
+    }
+    const std::string key = key_of({driver.library.native(), file_stamp(driver.library), describe_gpus()});
+    const auto ask_driver = [&] {
+        // With none of the job's variables, so that CUDA_VISIBLE_DEVICES hides no GPU.
+        const Outcome outcome = run_captured(
+            {helper_file("query-gpus"), driver.library.empty() ? "libcuda.so.1" : driver.library.string()},
+            {{"LD_LIBRARY_PATH", std::string(lookup(variables, "LD_LIBRARY_PATH"))}}, std::chrono::seconds(20));
+        Records facts;
+        facts.add_each("arch", outcome.status == 0 ? words(outcome.output) : Strings{});
+        return facts;
+    };
+    return remembered(cache, "gpus-" + key, ask_driver).all("arch");
+}
+
+} // namespace envrun

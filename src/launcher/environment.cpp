@@ -1,0 +1,47 @@
+#include "launcher/environment.hpp"
+
+namespace envrun {
+namespace {
+
+constexpr std::pair<std::string_view, std::string Environment::*> texts[] = {
+    {"root", &Environment::root},     {"cuda", &Environment::cuda},         {"cudnn", &Environment::cudnn},
+    {"python", &Environment::python}, {"compiler", &Environment::compiler},
+};
+
+constexpr std::pair<std::string_view, Strings Environment::*> lists[] = {
+    {"nvcc-arch", &Environment::nvcc_archs},
+    {"set", &Environment::set_variables},
+    {"prepend", &Environment::prepended_variables},
+    {"key-file", &Environment::key_files},
+};
+
+} // namespace
+
+Environment Environment::from(const Records& records) {
+    Environment environment;
+    for (const auto& [name, member] : texts) {
+        environment.*member = records.one(name);
+    }
+    for (const auto& [name, member] : lists) {
+        environment.*member = records.all(name);
+    }
+    return environment;
+}
+
+void Environment::add_to(Records& records) const {
+    for (const auto& [name, member] : texts) {
+        records.add(name, this->*member);
+    }
+    for (const auto& [name, member] : lists) {
+        records.add_each(name, this->*member);
+    }
+}
+
+std::string Environment::path(std::string_view inside) const { return std::string(root).append("/").append(inside); }
+
+bool Environment::is_intact() const {
+    return !key_files.empty() &&
+           std::ranges::all_of(key_files, [&](const std::string& file) { return path_exists(path(file)); });
+}
+
+} // namespace envrun

@@ -1,0 +1,176 @@
+#include "launcher/job_variables.hpp"
+
+#include "host/loader.hpp"
+#include "launcher/architectures.hpp"
+#include "launcher/original_state.hpp"
+#include "launcher/search_paths.hpp"
+#include "shims/layout.hpp"
+#include "support/error.hpp"
+
+namespace envrun {
+namespace {
+
+// Colon-separated names of the variables by which build systems choose.
+constexpr std::string_view toolkit_roots =
+    "CUDA_HOME:CUDA_PATH:CUDA_ROOT:CUDAToolkit_ROOT:CUDA_TOOLKIT_ROOT_DIR:CUDA_TOOLKIT_ROOT";
+constexpr std::string_view other_toolkit_choices =
+    "CUDACXX:NVCC:nvcc_path:CUDA_NVCC_EXECUTABLE:CMAKE_CUDA_COMPILER:CUDA_DIR:CUDA_BIN_PATH:CUDA_INC_PATH:"
+    "CUDA_LIB_PATH:CUDA_INSTALL_PATH:CUDA_TOOLKIT_PATH:CUDATOOLKIT_HOME:CUDAROOT";
+constexpr std::string_view cudnn_roots = "CUDNN_HOME:CUDNN_PATH:CUDNN_ROOT";
+constexpr std::string_view other_cudnn_choices =
+    "CUDNN_DIR:CUDNN_ROOT_DIR:CUDNN_INSTALL_PATH:CUDNN_INCLUDE_DIR:CUDNN_INCLUDE_PATH:CUDNN_LIBRARY:CUDNN_LIB_DIR:"
+    "CUDNN_LIBRARY_PATH";
+constexpr std::string_view other_compiler_choices =
+    "CPP:GCC:GXX:cc_path:AR:AS:LD:NM:RANLIB:STRIP:GCC_EXEC_PREFIX:COMPILER_PATH:CONDA_BUILD_SYSROOT";
+constexpr std::string_view other_python_choices =
+    "PYTHONHOME:PYTHONEXECUTABLE:VIRTUAL_ENV:VIRTUAL_ENV_PROMPT:CONDA_DEFAULT_ENV:CONDA_PROMPT_MODIFIER:PYENV_VERSION:"
+    "_CONDA_PYTHON_SYSCONFIGDATA_NAME:_PYTHON_SYSCONFIGDATA_NAME:python_config_path";
+
+void set_each(Variables& variables, std::string_view names, const std::string& value) {
+    while (!names.empty()) {
+        variables[std::string(take_field(names, ':'))] = value;
+    }
+}
+
+void unset_each(Variables& variables, std::string_view names) {
+    while (!names.empty()) {
+        if (const auto found = variables.find(take_field(names, ':')); found != variables.end()) {
+            variables.erase(found);
+        }
+    }
+}
+
+// make and the shell would split a path with a space in it; the bare name is first on PATH.
+std::string command_for(const std::string& path) {
+    return contains(path, " ") ? std::string(file_name_of(path)) : path;
+}
+
+// Conda's activation of nvcc leaves its host compiler in these.
+void drop_host_compiler_flag(Variables& variables) {
+    for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
+        const Strings flags = words(lookup(variables, name));
+        Strings kept;
+        for (std::size_t i = 0; i < flags.size(); ++i) {
+            if (matches_any_glob(flags[i], "-ccbin:--compiler-bindir")) {
+                ++i;
+            } else if (!matches_any_glob(flags[i], "-ccbin=*:--compiler-bindir=*")) {
+                kept.push_back(flags[i]);
+            }
+        }
+        if (kept.size() != flags.size()) {
+            variables[name] = join(kept, " ");
+        }
+    }
+}
+
+void apply_activation(Variables& variables, const Environment& environment) {
+    for (std::string_view value : environment.set_variables) {
+        const std::string name(take_field(value, '='));
+        variables[name] = value;
+    }
+    for (std::string_view value : environment.prepended_variables) {
+        const std::string name(take_field(value, '='));
+        const std::string rest(lookup(variables, name));
+        variables[name] = std::string(value).append(rest.empty() ? "" : value_separator(name)).append(rest);
+    }
+}
+
+void choose_pinned_tools(Variables& variables, const Environment& environment, const LaunchFacts& facts) {
+    if (!environment.cuda.empty()) {
+        unset_each(variables, other_toolkit_choices);
+        set_each(variables, toolkit_roots, environment.path(layout::toolkit));
+    }
+    if (environment.has_nvcc()) {
+        variables["CUDACXX"] = environment.path(layout::nvcc_shim);
+    }
+    if (!environment.cudnn.empty()) {
+        unset_each(variables, other_cudnn_choices);
+        set_each(variables, cudnn_roots, environment.path(layout::toolkit));
+    }
+    if (!environment.compiler.empty()) {
+        const std::string shims = environment.path(layout::shims);
+        const bool is_gcc = environment.compiler == "gcc";
+        unset_each(variables, other_compiler_choices);
+        variables["CC"] = command_for(shims + (is_gcc ? "/gcc" : "/clang"));
+        variables["CXX"] = command_for(shims + (is_gcc ? "/g++" : "/clang++"));
+        set_each(variables, "CUDAHOSTCXX:NVCC_CCBIN", shims + (is_gcc ? "/g++" : "/clang++"));
+        drop_host_compiler_flag(variables);
+    }
+    if (!environment.python.empty()) {
+        unset_each(variables, other_python_choices);
+        variables["CONDA_PREFIX"] = environment.path(layout::prefix);
+        variables["PYTHONNOUSERSITE"] = "1";
+        // The shipped bytecode is void, because the sources are dated anew, and the environment is shared.
+        variables.emplace("PYTHONPYCACHEPREFIX", facts.bytecode_folder);
+    }
+}
+
+void choose_architectures(Variables& variables, const Plan& plan, const LaunchFacts& facts) {
+    const bool is_named = !plan.job.cuda_archs.empty();
+    for (const auto& [name, value] : architecture_variables(
+             is_named ? plan.job.cuda_archs : default_architectures(facts.gpus, plan.environment.nvcc_archs))) {
+        if (is_named || lookup(variables, name).empty()) {
+            variables[name] = value;
+        }
+    }
+}
+
+void apply_manifest_env(Variables& variables, const JobOptions& job, const LaunchFacts& facts) {
+    for (std::string_view text : job.env) {
+        const std::string name(take_field(text, '='));
+        const bool extends_nothing = lookup(variables, name).empty() && contains(text, "${" + name + "}");
+        const auto value_for = [&](const std::string& wanted) -> std::optional<std::string> {
+            if (wanted == "PROJECT") {
+                return facts.project_folder;
+            }
+            return variables.contains(wanted) || wanted == name ? std::optional<std::string>(lookup(variables, wanted))
+                                                                : std::nullopt;
+        };
+        try {
+            const std::string value = expand_references(text, value_for);
+            // An empty entry in a search path would mean the current folder.
+            variables[name] = extends_nothing && name.ends_with("PATH") ? join(words(value, ":"), ":") : value;
+        } catch (const Error& error) {
+            throw error.within("cannot set " + name + " from the manifest's `env`");
+        }
+    }
+}
+
+void keep_host_values(Variables& variables, const JobOptions& job, const Variables& inherited) {
+    for (const std::string& name : job.kept_variables) {
+        variables.erase(name);
+        if (const auto found = inherited.find(name); found != inherited.end()) {
+            variables.insert(*found);
+        }
+    }
+}
+
+} // namespace
+
+Variables job_variables(const Plan& plan, const LaunchFacts& facts, const Variables& inherited) {
+    const Environment& environment = plan.environment;
+    Variables variables = inherited;
+    variables.emplace("PATH", "/usr/local/bin:/usr/bin:/bin");
+    remove_rivals(variables, environment, facts);
+    apply_activation(variables, environment);
+    choose_pinned_tools(variables, environment, facts);
+    choose_architectures(variables, plan, facts);
+    variables["ENVRUN_PROJECT"] = facts.project_folder;
+    variables["ENVRUN_PREFIX"] = environment.path(layout::prefix);
+    put_pins_first(variables, environment, facts);
+    if (!plan.job.env.empty()) {
+        keep_host_values(variables, plan.job, inherited);
+        apply_manifest_env(variables, plan.job, facts);
+        put_pins_first(variables, environment, facts);
+    }
+    if (facts.uses_guard) {
+        enable_guard(variables, environment.path(layout::guard));
+        // Always set, so that an inherited value allows nothing.
+        variables[std::string(layout::host_libraries_variable)] = join(plan.job.host_libraries, ":");
+    }
+    keep_host_values(variables, plan.job, inherited);
+    record_original_state(variables, inherited);
+    return variables;
+}
+
+} // namespace envrun

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "launcher/plan.hpp"
+
+namespace envrun {
+
+// What differs from launch to launch, gathered beforehand so that job_variables reads nothing itself.
+struct LaunchFacts {
+    std::string project_folder;
+    std::string bytecode_folder;
+    bool uses_guard = false;
+    Strings gpus;
+    // Folders that go before and after the pinned ones in LD_LIBRARY_PATH.
+    Strings wheel_library_folders;
+    std::string driver_folder;
+    // Whether an entry of the named search path belongs to a rival of something pinned.
+    std::function<bool(std::string_view variable, std::string_view entry)> is_rival;
+    std::function<Strings(const std::string& folder)> kept_tools_in;
+};
+
+// The variables that the job starts with.
+Variables job_variables(const Plan& plan, const LaunchFacts& facts, const Variables& inherited);
+
+} // namespace envrun

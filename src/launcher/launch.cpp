@@ -1,0 +1,91 @@
+#include "launcher/launch.hpp"
+
+#include "host/driver.hpp"
+#include "host/installations.hpp"
+#include "host/remembered.hpp"
+#include "launcher/job_variables.hpp"
+#include "manifests/version.hpp"
+
+#include <fmt/format.h>
+
+namespace envrun {
+namespace {
+
+bool can_use_guard(const Plan& plan, const Loader& loader, const Cache& cache, Reporter& reporter) {
+    if (plan.job.isolation != Isolation::pinned || !plan.environment.has_toolkit()) {
+        return false;
+    }
+    if (!loader.guard_harm.empty()) {
+        remembered(cache, "told-" + key_of({loader.key, plan.environment.root}), [&] {
+            reporter.note(fmt::format("using `paths` isolation, which does not enforce the pins: with this machine's "
+                                      "glibc {}, the guard would {}",
+                                      loader.glibc, loader.guard_harm));
+            return Records();
+        });
+    }
+    return loader.guard_harm.empty();
+}
+
+// With no guard to give an unpinned Python its wheels' libraries, they must precede the pins in
+// LD_LIBRARY_PATH, which outranks the wheels' own RUNPATH.
+Strings wheel_library_folders(const std::string& program, const Variables& variables) {
+    const Path found = contains(program, "/") ? fs::absolute(program) : find_program(program, variables).value_or("");
+    const Path libraries = found.parent_path().parent_path() / "lib";
+    Strings folders;
+    if (!found.empty() && libraries != "/usr/lib" && libraries != "/lib") {
+        for (const std::string& python : list_folder(libraries)) {
+            const Path nvidia = libraries / python / "site-packages/nvidia";
+            for (const std::string& wheel : python.starts_with("python") ? list_folder(nvidia) : Strings{}) {
+                if (const Path folder = nvidia / wheel / "lib"; path_exists(folder)) {
+                    folders.push_back(folder.string());
+                }
+            }
+        }
+    }
+    return folders;
+}
+
+} // namespace
+
+void check_host_glibc(const Loader& loader, const std::string& glibc) {
+    if (Version(loader.glibc) < Version(glibc)) {
+        throw Error("this machine is too old for the lock",
+                    fmt::format("it has glibc {}, and the lock is for {} or later", loader.glibc, glibc),
+                    fmt::format("write `glibc: {}` in the manifest", Version(loader.glibc).release()));
+    }
+}
+
+Variables prepare_launch(const Plan& plan, const Project& project, const Settings& settings, const Variables& inherited,
+                         const std::string& program, Reporter& reporter) {
+    const Cache cache(settings.cache);
+    const Environment& environment = plan.environment;
+    const Loader loader = inspect_loader(cache);
+    check_host_glibc(loader, plan.glibc);
+
+    LaunchFacts facts;
+    facts.project_folder = project.folder.string();
+    const bool is_own_cache = settings.user_cache.empty() || is_owned_by_this_user(cache.root());
+    facts.bytecode_folder = (is_own_cache ? cache : Cache(settings.user_cache)).bytecode().string();
+    facts.uses_guard = can_use_guard(plan, loader, cache, reporter);
+    if (environment.has_toolkit()) {
+        const Driver driver = find_driver(inherited);
+        facts.driver_folder = driver.hidden_folder;
+        if (environment.has_nvcc() && plan.job.cuda_archs.empty()) {
+            facts.gpus = gpu_architectures(driver, cache, inherited);
+        }
+        if (!facts.uses_guard && environment.python.empty()) {
+            facts.wheel_library_folders = wheel_library_folders(program, inherited);
+        }
+    }
+    if (!facts.wheel_library_folders.empty()) {
+        reporter.note("this Python is not pinned, and its wheels' CUDA libraries come before the pinned ones");
+    }
+    Rivals rivals({!environment.cuda.empty(), !environment.cudnn.empty(), !environment.python.empty(),
+                   environment.compiler, join(plan.job.host_libraries, ":")},
+                  inherited);
+    facts.is_rival = [&](std::string_view variable, std::string_view entry) { return rivals.owns(variable, entry); };
+    facts.kept_tools_in = kept_tools_in;
+    return job_variables(plan, facts, inherited);
+}
+
+} // namespace envrun

@@ -1,0 +1,55 @@
+#include "launcher/project.hpp"
+
+#include "host/settings.hpp"
+#include "support/error.hpp"
+
+#include <fmt/format.h>
+
+namespace envrun {
+namespace {
+
+constexpr std::uint64_t largest_manifest = 1'000'000;
+constexpr std::uint64_t largest_lock = 20'000'000;
+
+Path find_nearest_manifest() {
+    const Path start = fs::current_path();
+    for (Path folder = start;; folder = folder.parent_path()) {
+        if (Path file = folder / "envrun.yaml"; path_exists(file)) {
+            if (!is_owned_by_this_user(file) && !is_owned_by_administrator(file)) {
+                throw Error("will not use " + file.string(), "it belongs to another user, and a manifest can run code",
+                            "if you trust it, name it: --manifest " + file.string());
+            }
+            return folder == start ? file.filename() : file;
+        }
+        if (folder == folder.parent_path()) {
+            throw Error("there is no envrun.yaml here or in any folder above", "",
+                        "write one with lines such as `cuda: 12.4`, or name a manifest with --manifest FILE");
+        }
+    }
+}
+
+} // namespace
+
+void Project::read_lock() { lock = read_file_if_present(lock_file, largest_lock).value_or(""); }
+
+Project open_project(const std::string& named, const Variables& variables) {
+    const std::string_view chosen = named.empty() ? lookup(variables, "ENVRUN_MANIFEST") : named;
+    Project project;
+    project.manifest_file = chosen.empty() ? find_nearest_manifest() : expand_home(chosen, variables);
+    const Path& file = project.manifest_file;
+    if (file.extension() == ".lock") {
+        throw Error(file.string() + " is a lock, not a manifest", "", "name the .yaml file beside it");
+    }
+    std::optional<std::string> bytes = read_file_if_present(file, largest_manifest);
+    if (!bytes) {
+        throw Error(fmt::format("the manifest {} does not exist", file.string()), "",
+                    named.empty() ? "check ENVRUN_MANIFEST" : "check the path after --manifest");
+    }
+    project.manifest = *std::move(bytes);
+    project.lock_file = Path(file).replace_extension(".lock");
+    project.folder = file.has_parent_path() ? fs::canonical(file.parent_path()) : fs::current_path();
+    project.read_lock();
+    return project;
+}
+
+} // namespace envrun

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "support/process.hpp"
+
+namespace envrun {
+
+// A manifest and its lock, as bytes.
+struct Project {
+    // As the user named it, for messages.
+    Path manifest_file;
+    Path lock_file;
+    // What ${PROJECT} stands for.
+    Path folder;
+    std::string manifest;
+    // Empty if there is no lock yet.
+    std::string lock;
+
+    void read_lock();
+};
+
+// `named` is the value of --manifest, if any.
+Project open_project(const std::string& named, const Variables& variables);
+
+} // namespace envrun

@@ -1,0 +1,48 @@
+#include "manifests/manifest.hpp"
+
+#include <fmt/format.h>
+
+namespace envrun {
+
+std::string Pin::range() const {
+    if (version.empty()) {
+        return "*";
+    }
+    return consists_of(version, "0123456789.") ? version + ".*" : version;
+}
+
+std::string Pin::text() const { return is_host() ? "host" : std::string(trim(family + " " + version)); }
+
+Pin Manifest::compiler_for(std::string_view platform) const {
+    const auto found = compilers.find(platform);
+    return found != compilers.end() ? found->second : Pin{};
+}
+
+std::string Manifest::place(int line) const {
+    return line > 0 ? fmt::format("{}:{}", file.string(), line) : file.string();
+}
+
+Strings Manifest::requests_for(std::string_view platform) const {
+    Strings requests{"channels " + join(channels, " ")};
+    const std::pair<std::string_view, Pin> pins[] = {
+        {"cuda", cuda}, {"cudnn", cudnn}, {"compiler", compiler_for(platform)}, {"python", python}};
+    for (const auto& [key, pin] : pins) {
+        if (pin.kind != Pin::Kind::left_out) {
+            requests.push_back(fmt::format("{} {}", key, pin.text()));
+        }
+    }
+    if (cuda.is_pinned()) {
+        requests.push_back("components " + join(components, " "));
+    }
+    if (platform.starts_with("linux")) {
+        requests.push_back("glibc " + glibc.text);
+    }
+    for (const Written& package : packages) {
+        requests.push_back("package " + join(words(package.text), " "));
+    }
+    std::ranges::sort(requests);
+    requests.erase(std::unique(requests.begin(), requests.end()), requests.end());
+    return requests;
+}
+
+} // namespace envrun

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "manifests/job_options.hpp"
+#include "support/files.hpp"
+
+#include <map>
+
+namespace envrun {
+
+inline constexpr std::string_view this_platform = "linux-64";
+
+// A value with the line that it stands on; line 0 is a default.
+struct Written {
+    std::string text;
+    int line = 0;
+};
+
+// What a manifest says about CUDA, cuDNN, Python or the compiler.
+struct Pin {
+    enum class Kind { left_out, host, pinned };
+
+    [[nodiscard]] bool is_pinned() const { return kind == Kind::pinned; }
+    [[nodiscard]] bool is_host() const { return kind == Kind::host; }
+    // As a conda version specifier: "12.4" means the newest 12.4.x.
+    [[nodiscard]] std::string range() const;
+    // "12.4", "gcc 12", "host".
+    [[nodiscard]] std::string text() const;
+
+    Kind kind = Kind::left_out;
+    std::string family; // of a compiler: gcc or clang
+    std::string version;
+    int line = 0;
+};
+
+struct Manifest {
+    [[nodiscard]] Pin compiler_for(std::string_view platform) const;
+    [[nodiscard]] bool pins_nvcc() const { return cuda.is_pinned() && has(components, "nvcc"); }
+    // "reference.yaml:3".
+    [[nodiscard]] std::string place(int line) const;
+    // All that the lock for a platform depends on, in a form that does not change with spelling or order.
+    [[nodiscard]] Strings requests_for(std::string_view platform) const;
+
+    Path file;
+    Pin cuda;
+    Strings components;
+    Pin cudnn;
+    Pin python;
+    std::map<std::string, Pin, std::less<>> compilers; // by platform
+    std::vector<Written> packages;
+    Strings channels{"conda-forge"};
+    Strings platforms;
+    Written glibc{"2.28"};
+    std::vector<Written> link_scripts;
+    int cuda_archs_line = 0;
+    JobOptions job;
+};
+
+// `file` is only for messages.
+Manifest parse_manifest(const std::string& bytes, const Path& file);
+
+} // namespace envrun

@@ -1,0 +1,136 @@
+#include "manifests/version_range.hpp"
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+#include <fmt/format.h>
+#include <regex>
+
+namespace envrun {
+namespace {
+
+using Test = std::function<bool(const Version&)>;
+
+bool is_regular_expression(std::string_view text) { return text.starts_with('^') && text.ends_with('$'); }
+
+Test text_test(std::string_view pattern) {
+    return [matches = text_matcher(pattern)](const Version& version) { return matches(version.text()); };
+}
+
+Test comparison(std::string_view sign, const Version& bound, bool has_star) {
+    if (sign == "=" || (has_star && (sign.empty() || sign == "=="))) {
+        return [bound](const Version& version) { return version.starts_with(bound); };
+    }
+    if (sign == "!=" && has_star) {
+        return [bound](const Version& version) { return !version.starts_with(bound); };
+    }
+    if (sign == "~=" && contains(bound.text(), ".")) {
+        const Version series(head(bound.text(), bound.text().rfind('.')));
+        return [bound, series](const Version& version) { return version >= bound && version.starts_with(series); };
+    }
+    if (!has(Strings{"", "==", "!=", "<", "<=", ">", ">="}, sign)) {
+        throw Error(fmt::format("`{}{}` is not a version comparison", sign, bound.text()));
+    }
+    const bool below = sign.starts_with('<') || sign == "!=";
+    const bool above = sign.starts_with('>') || sign == "!=";
+    const bool equal = sign.empty() || (sign.ends_with('=') && sign != "!=");
+    return [=](const Version& version) {
+        const auto order = version <=> bound;
+        return (below && std::is_lt(order)) || (equal && std::is_eq(order)) || (above && std::is_gt(order));
+    };
+}
+
+Test parse_clause(std::string_view clause) {
+    const std::string_view sign = head(clause, clause.find_first_not_of("<>=!~"));
+    std::string_view literal = tail(clause, sign.size());
+    const bool has_star = literal.ends_with('*');
+    if (has_star) {
+        literal = head(literal, literal.find_last_not_of(".*") + 1);
+    }
+    const bool is_equality = sign.empty() || sign == "=" || sign == "==";
+    if (has_star && literal.empty() && (is_equality || sign == ">=")) {
+        return [](const Version&) { return true; };
+    }
+    if (is_equality && contains(literal, "*")) {
+        return text_test(tail(clause, sign.size()));
+    }
+    return comparison(sign, Version(literal), has_star);
+}
+
+// Recursive descent: `|` binds more loosely than `,`, and parentheses group.
+class RangeParser {
+public:
+    explicit RangeParser(std::string_view text) : rest_(text) {}
+
+    Test parse() {
+        Test test = parse_list('|');
+        if (!rest_.empty()) {
+            throw Error("its parentheses do not match");
+        }
+        return test;
+    }
+
+private:
+    bool take(char sign) {
+        const bool found = rest_.starts_with(sign);
+        rest_.remove_prefix(found ? 1 : 0);
+        return found;
+    }
+
+    Test parse_list(char separator) {
+        std::vector<Test> tests;
+        do {
+            tests.push_back(separator == '|' ? parse_list(',') : parse_operand());
+        } while (take(separator));
+        if (tests.size() == 1) {
+            return std::move(tests.front());
+        }
+        return [tests = std::move(tests), separator](const Version& version) {
+            const auto passes = [&](const Test& test) { return test(version); };
+            return separator == '|' ? std::ranges::any_of(tests, passes) : std::ranges::all_of(tests, passes);
+        };
+    }
+
+    Test parse_operand() {
+        if (take('(')) {
+            Test inner = parse_list('|');
+            if (!take(')')) {
+                throw Error("its parentheses do not match");
+            }
+            return inner;
+        }
+        const std::string_view clause = head(rest_, rest_.find_first_of(",|)"));
+        rest_.remove_prefix(clause.size());
+        return parse_clause(clause);
+    }
+
+    std::string_view rest_;
+};
+
+} // namespace
+
+VersionRange::VersionRange(std::string_view text) {
+    constexpr std::size_t longest = 2048;
+    if (text.size() > longest) {
+        throw Error(fmt::format("the version is longer than {} characters", longest));
+    }
+    const std::string compact = replace_all(text, " ", "");
+    test_ = is_regular_expression(compact) ? text_test(compact) : RangeParser(compact).parse();
+}
+
+std::function<bool(const std::string&)> text_matcher(std::string_view pattern) {
+    if (!is_regular_expression(pattern)) {
+        return [glob = lower_case(pattern)](const std::string& text) {
+            return glob == "*" || matches_glob(lower_case(text), glob);
+        };
+    }
+    try {
+        return [expression = std::regex(pattern.begin(), pattern.end(), std::regex::icase)](const std::string& text) {
+            return std::regex_search(text, expression);
+        };
+    } catch (const std::regex_error& error) {
+        throw Error(fmt::format("`{}` is not a regular expression", pattern), error.what());
+    }
+}
+
+} // namespace envrun

@@ -1,0 +1,152 @@
+#include "manifests/yaml.hpp"
+
+#include "support/error.hpp"
+
+#include <fmt/format.h>
+#include <map>
+#include <yaml-cpp/depthguard.h>
+#include <yaml-cpp/yaml.h>
+
+namespace envrun {
+namespace {
+
+constexpr std::size_t most_items = 10'000;
+
+std::string syntax_hint(const std::string& bytes) {
+    if (contains(bytes, "<<<<<<<")) {
+        return "resolve the merge conflict in it";
+    }
+    return contains(bytes, "\n\t") ? "indent with spaces, not tabs"
+                                   : "check the indentation and brackets, and put quotes around a value that holds "
+                                     "`: `, or `{` or `[` inside brackets, or begins with a sign such as > or *";
+}
+
+} // namespace
+
+Yaml::Yaml(const YAML::Node& node, std::string file, std::string key, int line)
+    : node_(std::make_shared<YAML::Node>(node)), file_(std::move(file)), key_(std::move(key)), line_(line) {}
+
+Yaml Yaml::parse(const std::string& bytes, const Path& file) {
+    std::vector<YAML::Node> documents;
+    try {
+        documents = YAML::LoadAll(bytes);
+    } catch (const YAML::DeepRecursion& error) {
+        throw Error(fmt::format("{}:{}: the values are nested too deeply", file.string(), error.mark.line + 1));
+    } catch (const YAML::Exception& error) {
+        throw Error(fmt::format("{}:{}: this is not valid YAML", file.string(), error.mark.line + 1), error.msg,
+                    syntax_hint(bytes));
+    }
+    std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
+    if (documents.size() > 1) {
+        Yaml(documents[1], file.string(), "", documents[1].Mark().line + 1)
+            .reject("a second YAML document begins here", "remove the `---` line above it");
+    }
+    return {documents.empty() ? YAML::Node() : documents.front(), file.string(), "",
+            documents.empty() ? 1 : documents.front().Mark().line + 1};
+}
+
+bool Yaml::is_empty() const { return node_->IsScalar() ? trim(node_->Scalar()).empty() : node_->size() == 0; }
+
+bool Yaml::is_mapping() const { return node_->IsMap(); }
+
+std::string Yaml::raw_text() const {
+    if (!node_->IsScalar() && !node_->IsNull()) {
+        reject(fmt::format("`{}` takes plain text here, not a {}", key_, is_mapping() ? "mapping" : "list"),
+               "write a single value, in quotes if it holds `: ` or brackets");
+    }
+    if (node_->Scalar().find('\0') != std::string::npos) {
+        reject(fmt::format("`{}` holds a NUL character", key_), "remove it");
+    }
+    return node_->Scalar();
+}
+
+std::vector<Yaml> Yaml::items() const {
+    if (is_mapping()) {
+        reject(fmt::format("`{}` takes a list, not a mapping", key_), fmt::format("write `{}: [first, second]`", key_));
+    }
+    if (node_->size() > most_items) {
+        reject(fmt::format("`{}` has more than {} items", key_, most_items), "");
+    }
+    std::vector<Yaml> found;
+    if (node_->IsScalar()) {
+        found.push_back(*this);
+    }
+    for (const YAML::Node& item : *node_) {
+        found.push_back(Yaml(item, file_, key_, item.Mark().line + 1));
+    }
+    std::erase_if(found, [](const Yaml& item) { return item.is_empty(); });
+    return found;
+}
+
+Strings Yaml::texts() const {
+    Strings found;
+    for (const Yaml& item : items()) {
+        found.push_back(item.text());
+    }
+    return found;
+}
+
+std::vector<Yaml> Yaml::pairs() const {
+    if (!is_mapping() && !is_empty()) {
+        reject(key_.empty() ? "expected lines of `key: value`" : fmt::format("`{}` takes lines of `key: value`", key_),
+               "put a colon and a space after each key");
+    }
+    std::vector<Yaml> found;
+    for (const auto& pair : *node_) {
+        const int line = pair.first.Mark().line + 1;
+        found.push_back(Yaml(pair.second, file_, Yaml(pair.first, file_, "a key", line).text(), line));
+    }
+    return found;
+}
+
+void Yaml::reject_repeated_keys(const std::vector<Yaml>& pairs) const {
+    std::map<std::string_view, int> first_lines;
+    for (const Yaml& pair : pairs) {
+        if (const auto [first, is_new] = first_lines.emplace(pair.key_, pair.line_); !is_new) {
+            pair.reject(fmt::format("`{}` is given twice{}", pair.key_, key_.empty() ? "" : " in `" + key_ + "`"),
+                        fmt::format("keep either this one or the one on line {}", first->second));
+        }
+    }
+}
+
+std::vector<Yaml> Yaml::entries() const {
+    std::vector<Yaml> found = pairs();
+    reject_repeated_keys(found);
+    return found;
+}
+
+std::vector<Yaml> Yaml::fields(const Strings& known) const {
+    std::vector<Yaml> found = pairs();
+    for (Yaml& field : found) {
+        const std::string written = std::exchange(field.key_, lower_case(field.key_));
+        if (!has(known, field.key_)) {
+            const std::optional<std::string> meant = nearest(field.key_, known);
+            field.reject(fmt::format("unknown key `{}`{}", written, key_.empty() ? "" : " in `" + key_ + "`"),
+                         meant ? fmt::format("did you mean `{}`?", *meant) : "the keys are " + listing(known));
+        }
+    }
+    std::erase_if(found, [](const Yaml& field) { return field.is_empty(); });
+    reject_repeated_keys(found);
+    return found;
+}
+
+std::optional<Yaml> Yaml::find(std::string_view key) const {
+    for (const Yaml& pair : pairs()) {
+        if (lower_case(pair.key_) == lower_case(key) && !pair.is_empty()) {
+            return pair;
+        }
+    }
+    return std::nullopt;
+}
+
+void Yaml::reject(const std::string& problem, const std::string& hint, const std::string& cause) const {
+    throw Error(fmt::format("{}:{}: {}", file_, line_, problem), cause, hint);
+}
+
+std::string yaml_scalar(const std::string& text) {
+    YAML::Emitter emitter;
+    emitter << text;
+    return emitter.c_str();
+}
+
+} // namespace envrun

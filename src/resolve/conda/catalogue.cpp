@@ -1,0 +1,98 @@
+#include "resolve/conda/catalogue.hpp"
+
+#include "support/error.hpp"
+#include "support/json.hpp"
+
+namespace envrun {
+namespace {
+
+bool is_better(const Candidate& left, const Candidate& right) {
+    if (left.tracked_features != right.tracked_features) {
+        return left.tracked_features < right.tracked_features;
+    }
+    if (left.version != right.version && *left.version != *right.version) {
+        return *left.version > *right.version;
+    }
+    const auto rest = [](const Candidate& candidate) {
+        return std::tuple(candidate.build_number, candidate.bundle.path.ends_with(".conda"), candidate.timestamp,
+                          std::string_view(candidate.bundle.path));
+    };
+    return rest(left) > rest(right);
+}
+
+// Old records count seconds, new ones milliseconds.
+std::uint64_t in_milliseconds(std::uint64_t timestamp) {
+    constexpr std::uint64_t year_9999 = 253'402'300'799;
+    return timestamp > year_9999 ? timestamp : timestamp * 1000;
+}
+
+} // namespace
+
+bool Candidate::satisfies(const MatchSpec& spec) const {
+    return spec.versions().contains(*version) && spec.matches_build(build, build_number);
+}
+
+const Version* Catalogue::intern_version(std::string_view text) {
+    const auto [entry, is_new] = versions_.try_emplace(std::string(text));
+    try {
+        return is_new ? &entry->second.emplace(text) : entry->second ? &*entry->second : nullptr;
+    } catch (const Error&) {
+        return nullptr;
+    }
+}
+
+void Catalogue::set_virtual(const std::string& name, const std::string& version, const std::string& build) {
+    Candidate candidate;
+    candidate.bundle.name = name;
+    candidate.bundle.version = version;
+    candidate.version = intern_version(version);
+    candidate.build = build;
+    candidates_[name] = {candidate};
+}
+
+void Catalogue::read_records(const std::string& name, const ChannelIndex& source, std::vector<Candidate>& into) {
+    const JsonDocument document(source.index.records_of(name));
+    for (const auto& [file_name, record] : document.root().members()) {
+        Candidate candidate{{name, std::string(record.text("version")), source.channel,
+                             source.subdir + "/" + std::string(file_name), record.number("size"),
+                             lower_case(record.text("sha256"))},
+                            intern_version(record.text("version")),
+                            std::string(record.text("build")),
+                            record.number("build_number"),
+                            in_milliseconds(record.number("timestamp")),
+                            words(record.text("track_features"), " ,").size() + record.items("track_features").size(),
+                            record.texts("depends"),
+                            record.texts("constrains")};
+        // A file that cannot be verified cannot be locked.
+        if (candidate.version != nullptr && is_sha256(candidate.bundle.sha256) && candidate.bundle.size > 0 &&
+            is_package_file_name(file_name) && matches_any_glob(file_name, "*.conda:*.tar.bz2")) {
+            into.push_back(std::move(candidate));
+        }
+    }
+}
+
+const std::vector<Candidate>& Catalogue::candidates(const std::string& name) {
+    const auto [entry, is_new] = candidates_.try_emplace(name);
+    if (is_new && !name.starts_with("__")) {
+        std::string channel = chosen_channels_.contains(name) ? chosen_channels_[name] : "";
+        for (const ChannelIndex& source : indexes_) {
+            if ((channel.empty() || channel == source.channel) && !source.index.records_of(name).empty()) {
+                channel = source.channel;
+                read_records(name, source, entry->second);
+            }
+        }
+        std::ranges::sort(entry->second, is_better);
+    }
+    return entry->second;
+}
+
+Strings Catalogue::names() const {
+    Strings names;
+    for (const ChannelIndex& source : indexes_) {
+        std::ranges::move(source.index.names(), std::back_inserter(names));
+    }
+    std::ranges::sort(names);
+    return names;
+}
+
+} // namespace envrun

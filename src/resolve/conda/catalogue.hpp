@@ -1,0 +1,47 @@
+#pragma once
+
+#include "manifests/lock.hpp"
+#include "manifests/match_spec.hpp"
+#include "resolve/conda/index_download.hpp"
+
+namespace envrun {
+
+// One file in a channel.
+struct Candidate {
+    [[nodiscard]] bool satisfies(const MatchSpec& spec) const;
+
+    LockedBundle bundle;
+    const Version* version = nullptr;
+    std::string build;
+    std::uint64_t build_number = 0;
+    std::uint64_t timestamp = 0;
+    std::size_t tracked_features = 0;
+    Strings depends;
+    Strings constrains;
+};
+
+// The packages that a solve may choose from, read from the indexes as they are asked for.
+class Catalogue {
+public:
+    explicit Catalogue(std::vector<ChannelIndex> indexes) : indexes_(std::move(indexes)) {}
+
+    // A name otherwise comes from the first channel that has it, and from no other.
+    void choose_channel(const std::string& name, const std::string& channel) { chosen_channels_[name] = channel; }
+    // A property of the target machine, such as __glibc.
+    void set_virtual(const std::string& name, const std::string& version, const std::string& build = "0");
+
+    // The best first, in conda's order.
+    const std::vector<Candidate>& candidates(const std::string& name);
+    [[nodiscard]] Strings names() const;
+
+private:
+    const Version* intern_version(std::string_view text);
+    void read_records(const std::string& name, const ChannelIndex& source, std::vector<Candidate>& into);
+
+    std::vector<ChannelIndex> indexes_;
+    std::map<std::string, std::string> chosen_channels_;
+    std::unordered_map<std::string, std::optional<Version>> versions_;
+    std::unordered_map<std::string, std::vector<Candidate>> candidates_;
+};
+
+} // namespace envrun

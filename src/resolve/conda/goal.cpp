@@ -1,0 +1,269 @@
+#include "resolve/conda/goal.hpp"
+
+#include "manifests/compatibility.hpp"
+#include "support/error.hpp"
+
+#include <fmt/format.h>
+#include <set>
+
+namespace envrun {
+namespace {
+
+// From 12 on, conda-forge has the toolkit in pieces, nvcc among them; before, only `cudatoolkit`'s libraries.
+constexpr std::uint64_t first_split_cuda = 12;
+
+template <class... Arguments> MatchSpec spec(fmt::format_string<Arguments...> pattern, Arguments&&... arguments) {
+    return MatchSpec(fmt::format(pattern, std::forward<Arguments>(arguments)...));
+}
+
+std::string words_for(std::string_view key, const Pin& pin) { return fmt::format("`{}: {}`", key, pin.text()); }
+
+// The releases nearest to `wanted`, as a hint.
+std::string versions_near(const std::set<Version>& versions, const std::string& wanted) {
+    constexpr std::ptrdiff_t each_side = 5;
+    const std::string_view from_digit = tail(wanted, wanted.find_first_of("0123456789"));
+    const std::string_view digits = head(from_digit, from_digit.find_first_not_of("0123456789."));
+    const Version point(words(digits, ".").empty() ? "0" : join(words(digits, "."), "."));
+    const bool has_release =
+        std::ranges::any_of(versions, [&](const Version& version) { return version.release() == point.release(); });
+    Strings shown;
+    std::ptrdiff_t below = 0;
+    for (const Version& version : versions) {
+        const std::string text =
+            has_release && version.release() == point.release() ? version.text() : version.release();
+        if (!has(shown, text)) {
+            shown.push_back(text);
+            below += version < point ? 1 : 0;
+        }
+    }
+    const auto size = static_cast<std::ptrdiff_t>(shown.size());
+    const std::ptrdiff_t first = std::max<std::ptrdiff_t>(std::min(below - each_side, size - 2 * each_side), 0);
+    return "write one that exists, such as " +
+           listing({shown.begin() + first, shown.begin() + std::min(first + 2 * each_side, size)}, "or");
+}
+
+std::set<Version> versions_of(const std::string& name, Catalogue& catalogue) {
+    std::set<Version> versions;
+    for (const Candidate& candidate : catalogue.candidates(name)) {
+        versions.insert(*candidate.version);
+    }
+    return versions;
+}
+
+class Translation {
+public:
+    Translation(const Manifest& manifest, std::string_view platform, const std::string& cuda_release,
+                Catalogue& catalogue)
+        : manifest_(manifest), platform_(platform), is_linux_(platform.starts_with("linux")), cuda_(cuda_release),
+          catalogue_(catalogue) {}
+
+    Goal run() {
+        add_cuda();
+        add_pin("python", manifest_.python);
+        add_pin("cudnn", manifest_.cudnn);
+        add_compiler();
+        for (const Written& package : manifest_.packages) {
+            const MatchSpec wanted(package.text);
+            if (!wanted.channel().empty()) {
+                catalogue_.choose_channel(wanted.name(), wanted.channel());
+            }
+            add({fmt::format("`{}`", package.text), package.line, {wanted}});
+        }
+        add_machine();
+        for (const Request& request : goal_.requests) {
+            for (const MatchSpec& wanted : request.wanted) {
+                check_exists(request, wanted);
+            }
+        }
+        return goal_;
+    }
+
+private:
+    Request& add(Request request) { return goal_.requests.emplace_back(std::move(request)); }
+
+    [[noreturn]] void reject(int line, const std::string& problem, const std::string& hint,
+                             const std::string& cause = {}) const {
+        throw Error(fmt::format("{}: {}", manifest_.place(line), problem), cause, hint);
+    }
+
+    void check_exists(const Request& request, const MatchSpec& wanted) {
+        const std::vector<Candidate>& candidates = catalogue_.candidates(wanted.name());
+        if (std::ranges::any_of(candidates, [&](const Candidate& candidate) { return candidate.satisfies(wanted); })) {
+            return;
+        }
+        const std::string where = fmt::format("{} for {}", listing(manifest_.channels, "or"), platform_);
+        if (candidates.empty()) {
+            const std::optional<std::string> meant = nearest(wanted.name(), catalogue_.names());
+            const bool is_users_name = contains(lower_case(request.words), "`" + wanted.name());
+            reject(request.line, fmt::format("there is no package `{}` in {}", wanted.name(), where),
+                   meant && is_users_name && *meant != wanted.name()
+                       ? fmt::format("did you mean `{}`?", *meant)
+                       : "check `channels`, and that the mirror has the package",
+                   is_users_name ? "" : request.words + " needs it");
+        }
+        const std::set<Version> versions = versions_of(wanted.name(), catalogue_);
+        const bool has_version =
+            std::ranges::any_of(versions, [&](const Version& version) { return wanted.versions().contains(version); });
+        reject(request.line,
+               fmt::format("no {} in {} matches {}", has_version ? "build" : "version", where, request.words),
+               has_version ? "check the build string, or leave it out"
+                           : versions_near(versions, std::string(tail(wanted.text(), wanted.name().size()))));
+    }
+
+    void add_pin(std::string_view key, const Pin& pin) {
+        if (pin.is_pinned()) {
+            add({words_for(key, pin), pin.line, {spec("{} {}", key, pin.range())}});
+        } else if (pin.is_host()) {
+            add({words_for(key, pin), pin.line, {}, {}, {std::string(key), "lib" + std::string(key)}});
+        }
+    }
+
+    void add_cuda() {
+        const Pin& pin = manifest_.cuda;
+        goal_.host_supplies_toolkit = pin.is_host();
+        if (!pin.is_pinned()) {
+            add({pin.is_host() ? words_for("cuda", pin) : "a manifest with no `cuda`", pin.line, {}, {}, {"__cuda"}});
+            return;
+        }
+        catalogue_.set_virtual("__cuda", cuda_);
+        Request& release = add({words_for("cuda", pin), pin.line, {spec("__cuda =={}", cuda_)}});
+        release.limits = {spec("cuda-version {}.*", cuda_), spec("cudatoolkit {}.*", cuda_)};
+        if (Version(cuda_).number(0) < first_split_cuda) {
+            if (manifest_.pins_nvcc()) {
+                reject(pin.line, fmt::format("conda channels have no nvcc for CUDA {}", cuda_),
+                       fmt::format("pin 12.0 or later, or take only the libraries: "
+                                   "`cuda: {{version: {}, components: [cudart]}}`",
+                                   cuda_));
+            }
+            release.wanted.push_back(spec("cudatoolkit {}.*", cuda_));
+            return;
+        }
+        release.wanted.push_back(spec("cuda-version {}.*", cuda_));
+        for (const CudaComponent& component : cuda_components()) {
+            if (has(manifest_.components, component.name)) {
+                Request& request = add({fmt::format("the CUDA component `{}`", component.name),
+                                        pin.line,
+                                        {MatchSpec(replace_all(component.package, "{}", platform_))}});
+                // The stub that lets -lcuda link where there is no driver.
+                if (is_linux_ && (component.name == "nvcc" || component.name == "cudart")) {
+                    request.wanted.push_back(spec("cuda-driver-dev_{}", platform_));
+                }
+            }
+        }
+    }
+
+    void add_compiler() {
+        const Pin pin = manifest_.compiler_for(platform_);
+        if (!is_linux_ && pin.is_pinned()) {
+            reject(pin.line, fmt::format("{} cannot be locked for {}", words_for("compiler", pin), platform_),
+                   fmt::format("write `compiler: {{linux-64: {}, {}: host}}`", pin.text(), platform_));
+        }
+        if (!is_linux_ || pin.is_host() || (!pin.is_pinned() && !manifest_.pins_nvcc())) {
+            return;
+        }
+        const bool is_clang = pin.family == "clang";
+        Request request{pin.is_pinned() ? words_for("compiler", pin) : "the compiler for nvcc",
+                        pin.is_pinned() ? pin.line : manifest_.cuda.line};
+        if (is_clang) {
+            request.wanted.push_back(spec("clangxx {}", pin.range()));
+        }
+        // clang uses GCC's C++ library, and cannot parse one that is much younger than itself.
+        constexpr std::uint64_t clang_lead = 4;
+        const std::uint64_t clang = is_clang && !pin.version.empty() ? Version(pin.version).number(0) : 0;
+        request.wanted.push_back(spec("gxx_impl_{} {}", platform_,
+                                      !is_clang    ? pin.range()
+                                      : clang == 0 ? "*"
+                                                   : fmt::format("<{}", std::max(clang, 11UL) - clang_lead + 1)));
+        if (const auto accepted = manifest_.pins_nvcc() ? host_compilers_for(cuda_) : std::nullopt) {
+            const std::uint64_t newest = is_clang ? accepted->newest_clang : accepted->newest_gcc;
+            if (!pin.version.empty() && Version(pin.version).number(0) > newest) {
+                reject(pin.line,
+                       fmt::format("{} clashes with {} (line {})", request.words, words_for("cuda", manifest_.cuda),
+                                   manifest_.cuda.line),
+                       fmt::format("write `compiler: {} {}`, or leave `compiler` out", pin.family, newest),
+                       fmt::format("the nvcc of CUDA {} accepts {} up to {}", cuda_, pin.family, newest));
+            }
+            goal_.requests_bound_compiler = true;
+            Request& release = goal_.requests.front();
+            release.limits.push_back(spec("gcc_impl_{} <{}", platform_, accepted->newest_gcc + 1));
+            if (is_clang) {
+                release.limits.push_back(spec("clangxx <{}", newest + 1));
+            }
+        }
+        add(std::move(request));
+    }
+
+    void add_machine() {
+        Request machine{fmt::format("the platform {}", platform_)};
+        const auto describe = [&](Request& request, const std::string& name, const std::string& version,
+                                  const std::string& build = "0") {
+            catalogue_.set_virtual(name, version, build);
+            request.wanted.emplace_back(name);
+        };
+        describe(machine, "__archspec", "1", "x86_64");
+        if (is_linux_) {
+            const Written& glibc = manifest_.glibc;
+            Request oldest{fmt::format("`glibc: {}`{}", glibc.text, glibc.line == 0 ? " (the default)" : ""),
+                           glibc.line};
+            describe(oldest, "__glibc", glibc.text);
+            oldest.limits.push_back(spec("sysroot_{} <={}", platform_, glibc.text));
+            add(std::move(oldest));
+            describe(machine, "__unix", "0");
+            // The kernels of the enterprise distributions that have these glibcs.
+            describe(machine, "__linux",
+                     Version(glibc.text) < Version("2.28")   ? "3.10"
+                     : Version(glibc.text) < Version("2.34") ? "4.18"
+                                                             : "5.14");
+        } else {
+            describe(machine, "__win", "10");
+        }
+        add(std::move(machine));
+    }
+
+    const Manifest& manifest_;
+    std::string_view platform_;
+    bool is_linux_;
+    const std::string& cuda_;
+    Catalogue& catalogue_;
+    Goal goal_;
+};
+
+} // namespace
+
+Strings matching_cuda_releases(const Manifest& manifest, Catalogue& catalogue) {
+    std::set<Version> releases;
+    for (const char* name : {"cuda-version", "cudatoolkit"}) {
+        for (const Version& version : versions_of(name, catalogue)) {
+            if ((version.number(0) >= first_split_cuda) == (std::string_view(name) == "cuda-version")) {
+                releases.emplace(version.release());
+            }
+        }
+    }
+    const VersionRange range(manifest.cuda.range());
+    Strings matching;
+    for (const Version& release : releases) {
+        if (range.contains(release)) {
+            matching.insert(matching.begin(), release.text());
+        }
+    }
+    if (matching.empty()) {
+        throw Error(fmt::format("{}: no version in {} matches {}", manifest.place(manifest.cuda.line),
+                                listing(manifest.channels, "or"), words_for("cuda", manifest.cuda)),
+                    "",
+                    releases.empty() ? "check `channels`, and that the mirror has CUDA"
+                                     : versions_near(releases, manifest.cuda.version));
+    }
+    return matching;
+}
+
+Goal goal_for(const Manifest& manifest, std::string_view platform, const std::string& cuda_release,
+              Catalogue& catalogue) {
+    return Translation(manifest, platform, cuda_release, catalogue).run();
+}
+
+bool update_covers(std::string_view name, std::string_view package) {
+    return name == package || (name == "cuda" && (package == "cuda-version" || is_toolkit_package(package))) ||
+           (name == "compiler" && matches_any_glob(package, "gxx_impl_*:gcc_impl_*:clangxx"));
+}
+
+} // namespace envrun

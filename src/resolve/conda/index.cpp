@@ -1,0 +1,89 @@
+#include "resolve/conda/index.hpp"
+
+#include "support/json.hpp"
+
+#include <fmt/format.h>
+
+// The file is: the format's name; the version; a line `NAME LENGTH` for each package; an empty line; and then
+// each package's records, in the same order.
+namespace envrun {
+namespace {
+
+constexpr std::string_view format_line = "envrun index 1";
+
+// "numpy" for numpy-1.26.4-py310_0.conda.
+std::string_view package_name_of(std::string_view file_name) {
+    const std::string_view with_version = head(file_name, file_name.rfind('-'));
+    return head(with_version, with_version.rfind('-'));
+}
+
+} // namespace
+
+void Index::store(const Path& file, std::string repodata, const std::string& version) {
+    std::unordered_map<std::string, std::string> groups;
+    scan_json_objects(repodata, [&](const std::vector<std::string_view>& keys, const auto& source) {
+        // Under v3 (CEP 48) the extension is a level of its own.
+        const bool is_v3 = keys[0] == "v3";
+        if (keys.size() < (is_v3 ? 3U : 2U)) {
+            return is_v3 || keys[0] == "packages" || keys[0] == "packages.conda";
+        }
+        const std::string name = is_v3 ? fmt::format("{}.{}", keys[2], keys[1]) : std::string(keys[1]);
+        if (name.find_first_of(" \n\"\\") == std::string::npos) {
+            std::string& group = groups[std::string(package_name_of(name))];
+            group.append(group.empty() ? "{\"" : ",\"").append(name).append("\":").append(source());
+        }
+        return false;
+    });
+    std::string& bytes = repodata;
+    bytes.clear();
+    bytes += fmt::format("{}\n{}\n", format_line, version);
+    for (auto& [name, group] : groups) {
+        bytes += fmt::format("{} {}\n", name, group.append("}").size());
+    }
+    bytes += '\n';
+    for (const auto& [name, group] : groups) {
+        bytes += group;
+    }
+    replace_file(file, bytes);
+}
+
+std::optional<Index> Index::load(const Path& file) {
+    const std::optional<File> opened = File::open_if_present(file);
+    if (!opened) {
+        return std::nullopt;
+    }
+    Index index;
+    index.file_ = std::make_shared<MappedFile>(*opened);
+    std::string_view directory = index.file_->bytes();
+    if (take_field(directory, '\n') != format_line) {
+        return std::nullopt;
+    }
+    index.version_ = head(directory, directory.find('\n'));
+    std::string_view records = tail(directory, directory.find("\n\n", index.version_.size()) + 2);
+    take_field(directory, '\n');
+    for (std::string_view line; !(line = take_field(directory, '\n')).empty();) {
+        const std::size_t space = line.rfind(' ');
+        const std::uint64_t length = parse_number(tail(line, space + 1)).value_or(UINT64_MAX);
+        if (length > records.size()) {
+            return std::nullopt;
+        }
+        index.records_.emplace(head(line, space), head(records, length));
+        records.remove_prefix(length);
+    }
+    return index;
+}
+
+std::string_view Index::records_of(std::string_view name) const {
+    const auto found = records_.find(name);
+    return found != records_.end() ? found->second : std::string_view();
+}
+
+Strings Index::names() const {
+    Strings names;
+    for (const auto& [name, records] : records_) {
+        names.emplace_back(name);
+    }
+    return names;
+}
+
+} // namespace envrun

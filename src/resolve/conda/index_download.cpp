@@ -1,0 +1,162 @@
+#include "resolve/conda/index_download.hpp"
+
+#include "fetch/address.hpp"
+#include "fetch/archive.hpp"
+#include "fetch/transfers.hpp"
+#include "support/error.hpp"
+#include "support/parallel.hpp"
+#include "support/records.hpp"
+
+#include <fmt/format.h>
+
+namespace envrun {
+namespace {
+
+constexpr std::string_view index_names[] = {"repodata.json.zst", "repodata.json"};
+constexpr std::size_t largest_index = 2'000'000'000;
+constexpr const char* address_hint = "check the channel's name, the network and ENVRUN_CONDA_MIRROR";
+
+// One folder of one channel, on its way to an Index.
+class Refresh {
+public:
+    Refresh(std::string channel, std::string subdir, const std::string& channel_address, const Cache& cache)
+        : channel_(std::move(channel)), subdir_(std::move(subdir)), address_(channel_address + "/" + subdir_),
+          file_(cache.indexes() / key_of({address_})), index_(Index::load(file_)) {}
+
+    void begin(Transfers& transfers, bool offline) {
+        if (const std::optional<Path> folder = local_path_of(address_)) {
+            read_folder(*folder);
+        } else if (!offline) {
+            request(transfers, 0);
+        } else if (!index_) {
+            absence_ = "its index is not in the cache, and envrun is offline";
+        }
+    }
+
+    void convert() {
+        if (body_) {
+            try {
+                Index::store(file_, is_compressed_ ? decompress_zstd(*body_, largest_index) : *std::move(body_),
+                             version_);
+            } catch (const Error& error) {
+                throw failure(error);
+            }
+            index_ = Index::load(file_);
+        }
+    }
+
+    [[nodiscard]] Progress progress() const { return {channel_ + "/" + subdir_, body_ ? body_->size() : 0, length_}; }
+    [[nodiscard]] bool is_absent() const { return !index_; }
+    [[nodiscard]] Error absence() const { return failure(Error(absence_)); }
+    ChannelIndex take() { return {channel_, subdir_, *std::move(index_)}; }
+
+private:
+    [[nodiscard]] Error failure(const Error& cause) const {
+        return cause.within(fmt::format("cannot read the index of {} at {}", channel_, displayed(address_)),
+                            address_hint);
+    }
+
+    // A stored version is the name of the file that it came from, then what identifies that file's content.
+    [[nodiscard]] std::string stored_version_of(std::string_view name) const {
+        std::string_view version = index_ ? index_->version() : "";
+        return std::string(take_field(version, ' ') == name ? version : "");
+    }
+
+    void expect(std::string_view name, const std::string& version) {
+        is_compressed_ = name.ends_with(".zst");
+        version_ = fmt::format("{} {}", name, version);
+    }
+
+    void read_folder(const Path& folder) {
+        for (const std::string_view name : index_names) {
+            if (const std::string stamp = file_stamp(folder / name); !stamp.empty()) {
+                if (stamp != stored_version_of(name)) {
+                    expect(name, stamp);
+                    body_ = File::open(folder / name).read_all(largest_index);
+                }
+                return;
+            }
+        }
+        index_.reset();
+        absence_ = path_exists(folder) ? "there is no repodata.json" : "there is no such folder";
+    }
+
+    void request(Transfers& transfers, std::size_t attempt) {
+        const std::string_view name = index_names[attempt];
+        const auto receive = [this](std::string_view bytes, std::uint64_t length) {
+            length_ = length;
+            if ((body_ ? *body_ : body_.emplace()).append(bytes).size() > largest_index) {
+                throw failure(Error("it is larger than the limit of " + human_size(largest_index)));
+            }
+        };
+        const auto finish = [this, &transfers, attempt, name](const Response& response) {
+            if (response.is_absent() && attempt + 1 < std::size(index_names)) {
+                request(transfers, attempt + 1);
+            } else if (response.is_absent()) {
+                index_.reset();
+                absence_ = response.failure;
+            } else if (!response.failure.empty()) {
+                throw failure(Error(response.failure));
+            } else if (!response.is_not_modified() || !index_) {
+                expect(name, response.condition);
+                body_ = std::move(body_).value_or("");
+            }
+        };
+        transfers.start(
+            {fmt::format("{}/{}", address_, name), stored_version_of(name), !name.ends_with(".zst"), receive, finish});
+    }
+
+    std::string channel_;
+    std::string subdir_;
+    std::string address_;
+    Path file_;
+    std::optional<Index> index_;
+    std::string absence_;
+    std::optional<std::string> body_;
+    std::uint64_t length_ = 0;
+    bool is_compressed_ = false;
+    std::string version_;
+};
+
+void download(std::vector<Refresh>& refreshes, const Network& network) {
+    Transfers transfers(network.variables);
+    for (Refresh& refresh : refreshes) {
+        refresh.begin(transfers, network.offline);
+    }
+    while (transfers.active() > 0) {
+        transfers.step();
+        Progress whole{"indexes", 0, 0};
+        for (const Refresh& refresh : refreshes) {
+            whole.done += refresh.progress().done;
+            whole.total += refresh.progress().total;
+        }
+        network.reporter.show({whole});
+    }
+    network.reporter.show({});
+}
+
+} // namespace
+
+std::vector<ChannelIndex> load_indexes(const Strings& channels, std::string_view platform, ChannelAddresses& addresses,
+                                       const Network& network) {
+    std::vector<Refresh> refreshes;
+    for (const std::string& channel : channels) {
+        for (const std::string_view subdir : {platform, std::string_view("noarch")}) {
+            refreshes.emplace_back(channel, std::string(subdir), addresses.address_of(channel), network.cache);
+        }
+    }
+    download(refreshes, network);
+    parallel_for(refreshes.size(), [&](std::size_t i) { refreshes[i].convert(); });
+    std::vector<ChannelIndex> indexes;
+    for (std::size_t i = 0; i < refreshes.size(); ++i) {
+        // A channel may lack one of its two folders, but not both.
+        if (!refreshes[i].is_absent()) {
+            indexes.push_back(refreshes[i].take());
+        } else if (i % 2 == 0 && refreshes[i + 1].is_absent()) {
+            throw refreshes[i].absence();
+        }
+    }
+    return indexes;
+}
+
+} // namespace envrun

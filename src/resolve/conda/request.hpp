@@ -1,0 +1,27 @@
+#pragma once
+
+#include "manifests/match_spec.hpp"
+#include "support/text.hpp"
+
+namespace envrun {
+
+// One thing that the manifest asks for, in conda's terms. A conflict is explained as a set of these.
+struct Request {
+    // In the manifest's words: "`cuda: 12.4`".
+    std::string words;
+    int line = 0;
+    std::vector<MatchSpec> wanted{};
+    // These hold only if the package is installed.
+    std::vector<MatchSpec> limits{};
+    Strings forbidden{};
+};
+
+struct Goal {
+    std::vector<Request> requests;
+    // `cuda: host`: a dependency on a piece of the toolkit counts as met.
+    bool host_supplies_toolkit = false;
+    // conda-forge's nvcc refuses some compilers that NVIDIA supports; then the requests hold the true bound.
+    bool requests_bound_compiler = false;
+};
+
+} // namespace envrun

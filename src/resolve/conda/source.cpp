@@ -1,0 +1,95 @@
+#include "resolve/conda/source.hpp"
+
+#include "resolve/conda/goal.hpp"
+#include "support/error.hpp"
+
+#include <fmt/format.h>
+
+namespace envrun {
+namespace {
+
+std::string with_line(const Request& request) {
+    return request.line > 0 ? fmt::format("{} (line {})", request.words, request.line) : request.words;
+}
+
+// A version of one of the clashing packages that would go with the others.
+std::optional<std::string> find_way_out(Catalogue& catalogue, Goal goal, const Conflict& conflict) {
+    for (std::size_t i = conflict.requests.size(); i-- > 0;) {
+        const Request& request = conflict.requests[i];
+        if (request.wanted.size() != 1 || request.wanted[0].name().starts_with("__") ||
+            request.wanted[0].text() == request.wanted[0].name()) {
+            continue;
+        }
+        const std::string& name = request.wanted[0].name();
+        goal.requests = conflict.requests;
+        goal.requests[i].wanted = {MatchSpec(name)};
+        for (const LockedBundle& bundle : solve(catalogue, goal).value_or(std::vector<LockedBundle>{})) {
+            if (bundle.name == name) {
+                return fmt::format("in place of {}, version {} would do", request.words,
+                                   Version(bundle.version).release());
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+std::string general_hint(const Conflict& conflict) {
+    for (const Request& request : conflict.requests) {
+        if (has(request.forbidden, "__cuda")) {
+            return "pin CUDA, as with `cuda: 12.4`: a lock never depends on this machine's driver";
+        }
+        if (request.words.starts_with("`glibc")) {
+            return "if every machine that runs the project has a later glibc, say so with the key `glibc`";
+        }
+        if (request.words.starts_with("the CUDA component")) {
+            return "pin another CUDA, or list only the `components` that the project needs";
+        }
+    }
+    return conflict.requests.size() > 1 ? "change or remove one of them"
+                                        : "choose another version, or check `channels`";
+}
+
+Error explain(const Manifest& manifest, std::string_view platform, Catalogue& catalogue, const Goal& goal) {
+    const Conflict conflict = find_conflict(catalogue, goal);
+    Strings parties;
+    int line = 0;
+    for (const Request& request : conflict.requests) {
+        parties.push_back(with_line(request));
+        line = std::max(line, request.line);
+    }
+    const std::string problem =
+        parties.size() == 1 ? parties.front() + " cannot be installed" : listing(parties) + " clash";
+    return Error(fmt::format("{}: {} on {}", manifest.place(line), problem, platform), conflict.reason,
+                 find_way_out(catalogue, goal, conflict).value_or(general_hint(conflict)));
+}
+
+} // namespace
+
+std::vector<LockedBundle> lock_conda_packages(const Manifest& manifest, std::string_view platform, Catalogue& catalogue,
+                                              const Previous& previous) {
+    Strings releases = manifest.cuda.is_pinned() ? matching_cuda_releases(manifest, catalogue) : Strings{""};
+    std::ranges::stable_partition(releases, [&](const std::string& release) {
+        return std::ranges::any_of(previous.kept, [&](const LockedBundle& bundle) {
+            return matches_any_glob(bundle.name, "cuda-version:cudatoolkit") &&
+                   Version(bundle.version).release() == release;
+        });
+    });
+    // With a range such as `cuda: 12`, the first release that works is taken; else the first failure is told.
+    std::optional<Error> first_failure;
+    for (const std::string& release : releases) {
+        try {
+            const Goal goal = goal_for(manifest, platform, release, catalogue);
+            if (auto bundles = solve(catalogue, goal, previous)) {
+                return *std::move(bundles);
+            }
+            if (!first_failure) {
+                first_failure = explain(manifest, platform, catalogue, goal);
+            }
+        } catch (const Error& error) {
+            first_failure = first_failure.value_or(error);
+        }
+    }
+    throw Error(*first_failure);
+}
+
+} // namespace envrun

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "fetch/network.hpp"
+#include "manifests/lock.hpp"
+#include "manifests/manifest.hpp"
+#include "resolve/conda/channels.hpp"
+
+namespace envrun {
+
+struct LockOptions {
+    // Without `platforms`, a run sees to its own section only; `envrun lock` also to the others in the lock.
+    bool every_platform = false;
+    bool update_all = false;
+    Strings update_names;
+};
+
+// Why the lock does not answer the manifest; empty if it does.
+std::string staleness(const Manifest& manifest, const Lock& lock, const LockOptions& options);
+
+// The lock that answers the manifest and differs least from `old`. It reports what moved.
+Lock relock(const Manifest& manifest, const Lock& old, const LockOptions& options, ChannelAddresses& addresses,
+            const Network& network);
+
+} // namespace envrun

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "shims/guard/system.hpp"
+
+namespace envrun::guard {
+
+// What a shared library's dynamic section says. Any other file reads as a library that says nothing.
+class SharedLibrary {
+public:
+    explicit SharedLibrary(const char* path);
+
+    [[nodiscard]] const File& file() const { return file_; }
+    // These views last until the next call of the same function.
+    [[nodiscard]] std::string_view soname() const;
+    [[nodiscard]] std::string_view search_path() const;
+    // NVIDIA's stub exports the driver's hundreds of functions, yet imports nothing to carry them out.
+    [[nodiscard]] bool looks_like_driver_stub() const;
+
+private:
+    std::string_view string_at(std::size_t index, char* buffer, std::size_t size) const;
+
+    File file_;
+    std::size_t strings_offset_ = 0;
+    std::size_t strings_size_ = 0;
+    std::size_t soname_index_ = 0;
+    std::size_t search_path_index_ = 0;
+    bool imports_ = false;
+};
+
+} // namespace envrun::guard

@@ -1,0 +1,77 @@
+#include "shims/guard/exemptions.hpp"
+
+#include "shims/guard/elf.hpp"
+#include "shims/guard/pins.hpp"
+
+namespace envrun::guard {
+namespace {
+
+constexpr std::string_view profiler_folders = "*/nsight*:*/Nsight*:*/target-linux-*:*/compute-sanitizer/*";
+
+struct WheelProduct {
+    std::string_view stem;
+    std::string_view key;
+    std::string_view title;
+    std::string_view distribution;
+    bool mentioned;
+};
+
+bool is_foreign_python(std::string_view requester) {
+    return !is_within(own_program(), environment_root()) &&
+           (matches_any_glob(file_name_of(own_program()), "python*:pypy*") || !site_packages_of(requester).empty());
+}
+
+} // namespace
+
+bool is_exempt(std::string_view path, Family family, std::string_view requester) {
+    return (family == Family::profiling && matches_any_glob(path, profiler_folders)) ||
+           (!site_packages_of(path).empty() && is_foreign_python(requester));
+}
+
+void expand_origin(std::string_view path, std::string_view requester, Text& into) {
+    for (const std::string_view origin : {"$ORIGIN", "${ORIGIN}"}) {
+        if (is_within(path, origin)) {
+            into.assign({folder_of(requester.empty() ? own_program() : requester), tail(path, origin.size())});
+            return;
+        }
+    }
+    into.assign({path});
+}
+
+bool find_exempt_copy(std::string_view file_name, const char* requester, Text& into) {
+    const Family family = family_of(file_name);
+    const auto is_in = [&](std::string_view folder) {
+        expand_origin(folder, requester, into);
+        const File file(into.append("/").append(file_name).c_str());
+        return file.is_open() && is_exempt(into.view(), family, requester);
+    };
+    const SharedLibrary library(*requester != '\0' ? requester : "/proc/self/exe");
+    for (std::string_view folders = library.search_path(); !folders.empty();) {
+        if (is_in(take_field(folders, ':'))) {
+            return true;
+        }
+    }
+    return is_in("$ORIGIN");
+}
+
+void mention_differing_wheel(std::string_view path) {
+    static WheelProduct products[] = {
+        {"cudart", "cuda", "CUDA", "nvidia_cuda_runtime", false},
+        {"cudnn", "cudnn", "cuDNN", "nvidia_cudnn", false},
+    };
+    for (WheelProduct& product : products) {
+        const std::string_view release = pinned_release(product.key);
+        if (product.mentioned || release.empty() || library_stem(file_name_of(path)) != product.stem) {
+            continue;
+        }
+        product.mentioned = true;
+        static Text text;
+        const File site_packages(text.assign({site_packages_of(path)}).c_str());
+        if (!site_packages.has_entry_matching(text.assign({product.distribution, "*-", release, ".*"}).view())) {
+            say({"this Python is not pinned and keeps its wheel's ", path, " in place of the pinned ", product.title,
+                 " ", release});
+        }
+    }
+}
+
+} // namespace envrun::guard

@@ -1,0 +1,65 @@
+#include "shims/guard/pins.hpp"
+
+#include "shims/layout.hpp"
+
+namespace envrun::guard {
+namespace {
+
+Text root;
+Text allowed_patterns;
+
+} // namespace
+
+void remember_variables(char** variables) {
+    for (; *variables != nullptr; ++variables) {
+        std::string_view value = *variables;
+        const std::string_view name = take_field(value, '=');
+        if (name == layout::host_libraries_variable) {
+            allowed_patterns.assign({value});
+        }
+        while (name == "LD_AUDIT" && !value.empty() && root.view().empty()) {
+            const std::string_view module = take_field(value, ':');
+            if (file_name_of(module) == layout::guard) {
+                root.assign({folder_of(module)});
+            }
+        }
+    }
+}
+
+std::string_view environment_root() { return root.view(); }
+
+std::string_view pinned_release(std::string_view product) {
+    static Text pins;
+    if (pins.view().empty()) {
+        static Text path;
+        pins.read_file(path.assign({root.view(), "/", layout::pins_file}).c_str());
+    }
+    return value_of(pins.view(), product);
+}
+
+bool governs(Family family) {
+    return family != Family::other &&
+           is_governed(family, !pinned_release("cuda").empty(), !pinned_release("cudnn").empty());
+}
+
+bool host_copy_is_allowed(std::string_view file_name) { return matches_any_glob(file_name, allowed_patterns.view()); }
+
+bool find_pinned(std::string_view file_name, Text& into) {
+    static Text link;
+    link.assign({root.view(), "/", layout::toolkit_libraries, "/", file_name});
+    // The link's target, so that $ORIGIN leads the library to its own dependencies.
+    if (const File file(link.c_str()); file.is_open() && file.real_path(into)) {
+        return true;
+    }
+    return exists(into.assign({link.view()}).c_str());
+}
+
+std::string_view own_program() {
+    static Text program;
+    if (program.view().empty()) {
+        program.read_link("/proc/self/exe");
+    }
+    return program.view();
+}
+
+} // namespace envrun::guard

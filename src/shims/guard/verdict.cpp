@@ -1,0 +1,103 @@
+#include "shims/guard/verdict.hpp"
+
+#include "shims/guard/elf.hpp"
+#include "shims/guard/exemptions.hpp"
+#include "shims/guard/pins.hpp"
+
+namespace envrun::guard {
+namespace {
+
+Text answer;
+
+bool is_enforced(std::string_view file_name) {
+    return governs(family_of(file_name)) && !host_copy_is_allowed(file_name);
+}
+
+bool is_in_stubs_folder(std::string_view path) { return file_name_of(folder_of(path)) == "stubs"; }
+
+void report_refusal(std::string_view path, std::string_view name) {
+    static Text reported;
+    if (!matches_any_glob(name, reported.view())) {
+        reported.append(name).append(":");
+        say({"refused ", path, ", which the manifest does not pin. Pin it, or allow it with `host: {libraries: [lib",
+             library_stem(name), "*]}`"});
+    }
+}
+
+const char* replace_driver(const SharedLibrary& library, std::string_view name, std::string_view real_path) {
+    if (!is_in_stubs_folder(real_path) && !library.looks_like_driver_stub() &&
+        !is_within(real_path, environment_root())) {
+        return nullptr;
+    }
+    find_pinned(name, answer);
+    return answer.c_str();
+}
+
+const char* replace_toolkit_library(std::string_view name, std::string_view path, std::string_view real_path,
+                                    const char* requester) {
+    if (!is_in_stubs_folder(real_path)) {
+        if (!governs(family_of(name)) || is_within(real_path, environment_root())) {
+            return nullptr;
+        }
+        if (is_exempt(path, family_of(name), requester)) {
+            mention_differing_wheel(path);
+            return nullptr;
+        }
+    }
+    if (!find_pinned(name, answer) && !is_in_stubs_folder(real_path)) {
+        report_refusal(path, name);
+    }
+    return answer.c_str();
+}
+
+} // namespace
+
+const char* choose_for_name(const char* name, const char* requester) {
+    if (!is_enforced(name)) {
+        return nullptr;
+    }
+    if (find_exempt_copy(name, requester, answer)) {
+        mention_differing_wheel(answer.view());
+        return answer.c_str();
+    }
+    return find_pinned(name, answer) ? answer.c_str() : nullptr;
+}
+
+const char* replace_candidate(const char* path, const char* requester) {
+    const SharedLibrary library(path);
+    if (!library.file().is_open()) {
+        return nullptr;
+    }
+    // A file can be given any name; its soname is what later requests are matched with.
+    const std::string_view soname = library.soname();
+    const std::string_view name = family_of(file_name_of(path)) != Family::other ? file_name_of(path) : soname;
+    const Family family = family_of(name);
+    if (family == Family::other || host_copy_is_allowed(name) || host_copy_is_allowed(file_name_of(path))) {
+        return nullptr;
+    }
+    static Text real_path;
+    if (!library.file().real_path(real_path)) {
+        real_path.assign({path});
+    }
+    return family == Family::driver ? replace_driver(library, name, real_path.view())
+                                    : replace_toolkit_library(name, path, real_path.view(), requester);
+}
+
+const char* replace_given_path(const char* path, const char* requester) {
+    static Text expanded;
+    expand_origin(path, requester, expanded);
+    const std::string_view name = file_name_of(path);
+    const Family family = family_of(name);
+    if (const char* replacement = replace_candidate(expanded.c_str(), requester)) {
+        // In place of a stub, search for the real driver.
+        return family == Family::driver ? answer.assign({"lib", library_stem(name), ".so.1"}).c_str() : replacement;
+    }
+    // A hard-coded path means the pin, whether or not this machine has a toolkit there.
+    if (is_enforced(name) && !exists(expanded.c_str()) && !is_exempt(expanded.view(), family, requester) &&
+        (find_pinned(name, answer) || contains(path, "$"))) {
+        return answer.c_str();
+    }
+    return nullptr;
+}
+
+} // namespace envrun::guard

@@ -1,0 +1,200 @@
+#include "support/files.hpp"
+
+#include "support/error.hpp"
+#include "support/interrupt.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <linux/fs.h>
+#include <sys/file.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <utility>
+
+namespace envrun {
+namespace {
+
+[[noreturn]] void fail(std::string_view action, const std::string& name) {
+    const int cause = errno;
+    const bool is_full = cause == ENOSPC || cause == EDQUOT;
+    throw Error(fmt::format("cannot {} {}", action, name), std::generic_category().message(cause),
+                is_full ? "free some space there, or set ENVRUN_CACHE to a folder on a larger disk" : "");
+}
+
+struct stat status_of(int descriptor, const std::string& name) {
+    struct stat status {};
+    if (fstat(descriptor, &status) != 0) {
+        fail("read", name);
+    }
+    return status;
+}
+
+bool is_owned_by(const Path& path, uid_t user) {
+    struct stat status {};
+    return stat(path.c_str(), &status) == 0 && status.st_uid == user;
+}
+
+} // namespace
+
+std::optional<File> File::open_if_present(const Path& path) {
+    const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0 && errno != ENOENT && errno != ENOTDIR) {
+        fail("read", path);
+    }
+    return descriptor < 0 ? std::nullopt : std::optional(File(descriptor, path));
+}
+
+File File::open(const Path& path) {
+    std::optional<File> file = open_if_present(path);
+    if (!file) {
+        fail("read", path);
+    }
+    return std::move(*file);
+}
+
+File File::create(const Path& path, unsigned mode) {
+    const int descriptor = ::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (descriptor < 0) {
+        fail("create", path);
+    }
+    return {descriptor, path};
+}
+
+File File::create_temporary(const Path& folder) {
+    const Path path = folder / unique_name();
+    File file = create(path, S_IRUSR | S_IWUSR);
+    unlink(path.c_str());
+    return file;
+}
+
+File::File(File&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)), name_(std::move(other.name_)) {}
+
+File& File::operator=(File&& other) noexcept {
+    std::swap(descriptor_, other.descriptor_);
+    std::swap(name_, other.name_);
+    return *this;
+}
+
+File::~File() {
+    if (descriptor_ >= 0) {
+        ::close(descriptor_);
+    }
+}
+
+void File::close() {
+    if (::close(std::exchange(descriptor_, -1)) != 0) {
+        fail("write", name_);
+    }
+}
+
+std::uint64_t File::size() const { return static_cast<std::uint64_t>(status_of(descriptor_, name_).st_size); }
+
+bool File::is_executable() const { return (status_of(descriptor_, name_).st_mode & S_IXUSR) != 0; }
+
+std::size_t File::read_at(std::uint64_t offset, std::span<char> into) const {
+    const ssize_t length = pread(descriptor_, into.data(), into.size(), static_cast<off_t>(offset));
+    if (length < 0) {
+        fail("read", name_);
+    }
+    return static_cast<std::size_t>(length);
+}
+
+void File::write_at(std::uint64_t offset, std::string_view bytes) const {
+    while (!bytes.empty()) {
+        const ssize_t length = pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+        if (length < 0) {
+            fail("write", name_);
+        }
+        offset += static_cast<std::size_t>(length);
+        bytes.remove_prefix(static_cast<std::size_t>(length));
+    }
+}
+
+void File::resize(std::uint64_t size) const {
+    if (ftruncate(descriptor_, static_cast<off_t>(size)) != 0) {
+        fail("write", name_);
+    }
+}
+
+MappedFile::MappedFile(const File& file) : size_(file.size()) {
+    if (size_ > 0 && (address_ = mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file.descriptor_, 0)) == MAP_FAILED) {
+        fail("read", file.name_);
+    }
+}
+
+MappedFile::~MappedFile() {
+    if (size_ > 0) {
+        munmap(address_, size_);
+    }
+}
+
+FileLock::FileLock(const Path& path, const std::function<void()>& before_waiting)
+    : file_(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, mode_writable), path) {
+    const auto is_held_by_another = [&] {
+        return flock(file_.descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    };
+    if (is_held_by_another()) {
+        before_waiting();
+    }
+    // Polled, so that Ctrl-C ends the wait.
+    while (is_held_by_another()) {
+        stop_if_interrupted();
+        usleep(20'000);
+    }
+}
+
+FileSharer::FileSharer(const Path& scratch_folder) {
+    const File original = File::create_temporary(scratch_folder);
+    original.write_at(0, "x");
+    has_reflinks_ = ioctl(File::create_temporary(scratch_folder).descriptor_, FICLONE, original.descriptor_) == 0;
+}
+
+void FileSharer::share(const Path& from, const Path& to) const {
+    if (!has_reflinks_ && link(from.c_str(), to.c_str()) == 0) {
+        return;
+    }
+    const File original = File::open(from);
+    File copy = File::create(to, original.is_executable() ? mode_executable : mode_read_only);
+    if (!has_reflinks_ || ioctl(copy.descriptor_, FICLONE, original.descriptor_) != 0) {
+        copy.write_at(0, MappedFile(original).bytes());
+    }
+    copy.close();
+}
+
+bool path_exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
+bool path_exists(const Path& path) { return path_exists(path.native()); }
+
+bool is_plain_file(const std::string& path) {
+    struct stat status {};
+    return lstat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+}
+
+std::string file_stamp(const Path& path) {
+    struct stat status {};
+    return stat(path.c_str(), &status) != 0
+               ? ""
+               : fmt::format("{}-{}.{}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+}
+
+bool is_owned_by_this_user(const Path& path) { return is_owned_by(path, geteuid()); }
+
+bool is_owned_by_administrator(const Path& path) { return is_owned_by(path, 0); }
+
+bool make_folder(const Path& path) {
+    const bool made = mkdir(path.c_str(), ACCESSPERMS) == 0;
+    if (!made && errno != EEXIST) {
+        fail("create", path);
+    }
+    return made;
+}
+
+void make_symbolic_link(const Path& target, const Path& link) {
+    if (symlink(target.c_str(), link.c_str()) != 0) {
+        fail("create", link);
+    }
+}
+
+} // namespace envrun

@@ -2,6 +2,7 @@
 
 #include "fetch/bundles.hpp"
 #include "fetch/tree_writer.hpp"
+#include "manifests/match_spec.hpp"
 #include "support/error.hpp"
 #include "support/json.hpp"
 #include "support/parallel.hpp"
@@ -83,7 +84,7 @@ Package read_package(const LockedBundle& locked, const Cache& cache) {
         package.site_packages = TreeWriter::checked_path(index.text("python_site_packages_path"));
         package.is_noarch_python = index.text("noarch") == "python";
         for (const std::string& dependency : index.texts("depends")) {
-            package.dependency_names.emplace_back(head(dependency, dependency.find_first_of(" <>=!~[")));
+            package.dependency_names.emplace_back(package_name_in(dependency));
         }
         if (const auto link_json = read_file_if_present(package.folder / "info/link.json")) {
             package.entry_points = JsonDocument(*link_json).root().member("noarch").texts("entry_points");

@@ -184,6 +184,17 @@ private:
         write_new_file(path, text, mode);
     }
 
+    // The shell script that Python installs as python3-config fails in a path with a space; its twin does not.
+    void replace_python_config() {
+        const Package* python = contains(prefix_.native(), " ") ? find_package(packages_, "python") : nullptr;
+        for (std::size_t i = 0; python != nullptr && i < python->files.size(); ++i) {
+            if (const std::string& path = python->files[i].path; path.ends_with("/python-config.py")) {
+                write_generated("bin", std::string(file_name_of(python_)) + "-config", read_file(prefix_ / path),
+                                mode_executable);
+            }
+        }
+    }
+
     void write_generated_files() {
         for (const Package& package : packages_) {
             for (const std::string& entry_point : package.is_noarch_python ? package.entry_points : Strings{}) {
@@ -193,6 +204,7 @@ private:
                 });
             }
         }
+        replace_python_config();
         write_generated("conda-meta", "history", "", mode_read_only);
         // These two tell conda (CEP 22) and pip (PEP 668) to leave the shared environment alone.
         write_generated("conda-meta", "frozen", "", mode_read_only);

@@ -16,10 +16,12 @@ struct HostCompilers {
 std::optional<HostCompilers> host_compilers_for(std::string_view cuda_release);
 
 struct CudaComponent {
+    enum class Default { never, if_available, always };
+
     std::string_view name;
     // The conda package with its headers and libraries; {} stands for the platform.
     std::string_view package;
-    bool is_default;
+    Default by_default;
 };
 
 const std::vector<CudaComponent>& cuda_components();

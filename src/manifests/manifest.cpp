@@ -32,7 +32,7 @@ Strings Manifest::requests_for(std::string_view platform) const {
         }
     }
     if (cuda.is_pinned()) {
-        requests.push_back("components " + join(components, " "));
+        requests.push_back("components " + (has_default_components ? "default" : join(components, " ")));
     }
     if (platform.starts_with("linux")) {
         requests.push_back("glibc " + glibc.text);

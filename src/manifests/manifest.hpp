@@ -43,6 +43,7 @@ struct Manifest {
     Path file;
     Pin cuda;
     Strings components;
+    bool has_default_components = true;
     Pin cudnn;
     Pin python;
     std::map<std::string, Pin, std::less<>> compilers; // by platform

@@ -109,9 +109,10 @@ void read_cuda(const Yaml& value, Manifest& manifest) {
     if (components) {
         manifest.components = read_components(*components);
     }
-    if (manifest.components.empty()) {
+    manifest.has_default_components = manifest.components.empty();
+    if (manifest.has_default_components) {
         for (const CudaComponent& component : cuda_components()) {
-            if (component.is_default) {
+            if (component.by_default != CudaComponent::Default::never) {
                 manifest.components.emplace_back(component.name);
             }
         }

@@ -45,7 +45,7 @@ MatchSpec::MatchSpec(std::string_view text) : text_(trim(text)) {
         channel_ = head(rest, colons);
         rest = tail(rest, colons + 2);
     }
-    name_ = lower_case(head(rest, rest.find_first_of(" \t<>=!~(")));
+    name_ = lower_case(package_name_in(rest));
     if (!consists_of(name_, name_characters)) {
         throw Error(name_.empty() ? "it names no package" : fmt::format("`{}` is not a package name", name_));
     }
@@ -103,6 +103,10 @@ void MatchSpec::read_brackets(std::string_view rest) {
 
 bool MatchSpec::matches_build(const std::string& build, std::uint64_t build_number) const {
     return (!build_ || build_(build)) && (!build_number_ || build_number_(build_number));
+}
+
+std::string_view package_name_in(std::string_view requirement) {
+    return head(requirement, requirement.find_first_of(" \t<>=!~(["));
 }
 
 } // namespace envrun

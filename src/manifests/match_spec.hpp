@@ -29,4 +29,7 @@ private:
     std::function<bool(std::uint64_t)> build_number_;
 };
 
+// The name that a requirement in a package's record begins with.
+std::string_view package_name_in(std::string_view requirement);
+
 } // namespace envrun

@@ -81,6 +81,27 @@ bool needs_packages(const Manifest& manifest, std::string_view platform) {
            manifest.compiler_for(platform).is_pinned() || !manifest.packages.empty();
 }
 
+void report_cpu_builds(const Manifest& manifest, const LockedPlatform& section, Catalogue& catalogue,
+                       Reporter& reporter) {
+    if (!manifest.cuda.is_pinned() ||
+        std::ranges::any_of(manifest.packages, [](const Written& package) { return contains(package.text, "cpu"); })) {
+        return;
+    }
+    for (const Written& package : manifest.packages) {
+        const std::string name = MatchSpec(package.text).name();
+        const auto is_gpu_build = [](const Candidate& other) {
+            return contains(other.build, "cuda") && other.tracked_features == 0;
+        };
+        const LockedBundle* locked = section.find(name);
+        if (locked != nullptr && contains(tail(locked->path, locked->path.rfind('-')), "cpu") &&
+            std::ranges::any_of(catalogue.candidates(name), is_gpu_build)) {
+            reporter.note(fmt::format("{0} is locked to a CPU build, because no GPU build goes with the other pins; "
+                                      "ask for `{0}=*=*cuda*` to see why",
+                                      name));
+        }
+    }
+}
+
 void report_changes(const std::string& platform, const LockedPlatform& old, const LockedPlatform& now,
                     Reporter& reporter) {
     reporter.note(fmt::format("locked {} for {} ({})", count_of(now.bundles.size(), "bundle"), platform,
@@ -135,6 +156,7 @@ Lock relock(const Manifest& manifest, const Lock& old, const LockOptions& option
         if (needs_packages(manifest, platform)) {
             Catalogue catalogue(load_indexes(manifest.channels, platform, addresses, network));
             section.bundles = lock_conda_packages(manifest, platform, catalogue, previous_of(lock[platform], options));
+            report_cpu_builds(manifest, section, catalogue, network.reporter);
         }
         report_changes(platform, lock[platform], section, network.reporter);
         lock[platform] = std::move(section);

@@ -118,9 +118,16 @@ private:
         }
     }
 
+    bool can_do_without(const CudaComponent& component) {
+        return manifest_.has_default_components && component.by_default == CudaComponent::Default::if_available &&
+               std::ranges::none_of(catalogue_.candidates(std::string(component.package)),
+                                    [&](const Candidate& candidate) { return candidate.version->release() == cuda_; });
+    }
+
     void add_cuda() {
         const Pin& pin = manifest_.cuda;
         goal_.host_supplies_toolkit = pin.is_host();
+        goal_.prefers_gpu_builds = pin.is_pinned();
         if (!pin.is_pinned()) {
             add({pin.is_host() ? words_for("cuda", pin) : "a manifest with no `cuda`", pin.line, {}, {}, {"__cuda"}});
             return;
@@ -140,7 +147,7 @@ private:
         }
         release.wanted.push_back(spec("cuda-version {}.*", cuda_));
         for (const CudaComponent& component : cuda_components()) {
-            if (has(manifest_.components, component.name)) {
+            if (has(manifest_.components, component.name) && !can_do_without(component)) {
                 Request& request = add({fmt::format("the CUDA component `{}`", component.name),
                                         pin.line,
                                         {MatchSpec(replace_all(component.package, "{}", platform_))}});

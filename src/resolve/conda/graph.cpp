@@ -19,8 +19,6 @@ std::optional<MatchSpec> parse_if_supported(const std::string& text) {
     }
 }
 
-std::string_view name_in(std::string_view spec) { return head(spec, spec.find_first_of(" <>=!~[")); }
-
 // nvJitLink 12.9 asks for "cuda-version >=12,<12.10". Its own release is the last one that it accepts.
 bool is_own_release(const Version& release, const VersionRange& accepted) {
     const auto accepts_minor = [&](std::uint64_t minor) {
@@ -43,8 +41,8 @@ Graph::Graph(Catalogue& catalogue, const Goal& goal) : catalogue_(catalogue), go
         const Candidate& candidate = *nodes_[i].candidate;
         const bool is_toolkit_part = is_toolkit_package(candidate.bundle.name);
         for (const std::string& text : candidate.depends) {
-            if (!goal.host_supplies_toolkit || !is_toolkit_package(name_in(text))) {
-                const Edge* edge = dependency(text, is_toolkit_part && name_in(text) == "cuda-version");
+            if (!goal.host_supplies_toolkit || !is_toolkit_package(package_name_in(text))) {
+                const Edge* edge = dependency(text, is_toolkit_part && package_name_in(text) == "cuda-version");
                 nodes_[i].needs.push_back(edge);
             }
         }
@@ -107,7 +105,7 @@ const Graph::Edge* Graph::constraint(const std::string& text) {
     const auto [entry, is_new] = constraints_.try_emplace(text);
     if (is_new) {
         const std::optional<MatchSpec> spec = parse_if_supported(text);
-        entry->second = {text, spec ? breaking(*spec) : named(std::string(name_in(text)))};
+        entry->second = {text, spec ? breaking(*spec) : named(std::string(package_name_in(text)))};
     }
     return &entry->second;
 }

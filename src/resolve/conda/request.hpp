@@ -20,6 +20,7 @@ struct Goal {
     std::vector<Request> requests;
     // `cuda: host`: a dependency on a piece of the toolkit counts as met.
     bool host_supplies_toolkit = false;
+    bool prefers_gpu_builds = false;
     // conda-forge's nvcc refuses some compilers that NVIDIA supports; then the requests hold the true bound.
     bool requests_bound_compiler = false;
 };

@@ -29,7 +29,8 @@ struct IdQueue : Queue {
 
 } // namespace
 
-Sat::Sat(const Graph& graph, const Graph::Nodes& favoured) : graph_(graph), pool_(pool_create(), pool_free) {
+Sat::Sat(const Graph& graph, const Graph::Nodes& favoured, std::vector<bool> excluded)
+    : excluded_(std::move(excluded)), pool_(pool_create(), pool_free) {
     Pool* pool = pool_.get();
     Repo* repo = repo_create(pool, "channels");
     std::unordered_map<const Graph::Edge*, Id> ids;
@@ -37,7 +38,6 @@ Sat::Sat(const Graph& graph, const Graph::Nodes& favoured) : graph_(graph), pool
         const auto [entry, is_new] = ids.try_emplace(edge);
         if (is_new) {
             entry->second = pool_str2id(pool, fmt::format("edge {}", ids.size()).c_str(), 1);
-            edges_[entry->second] = edge;
         }
         return entry->second;
     };
@@ -53,6 +53,9 @@ Sat::Sat(const Graph& graph, const Graph::Nodes& favoured) : graph_(graph), pool
         constexpr std::size_t top = 9'999'999;
         solvable->evr = pool_str2id(pool, std::to_string(is_favoured[i] ? top : top - 1 - node.rank).c_str(), 1);
         solvable->arch = ARCH_NOARCH;
+        if (excluded_[i]) {
+            continue;
+        }
         solvable_add_idarray(solvable, SOLVABLE_PROVIDES, solvable->name);
         for (const Graph::Edge* edge : node.needs) {
             solvable_add_idarray(solvable, SOLVABLE_REQUIRES, id_of(edge));
@@ -62,7 +65,7 @@ Sat::Sat(const Graph& graph, const Graph::Nodes& favoured) : graph_(graph), pool
         }
     }
     pool_createwhatprovides(pool);
-    for (const auto& [id, edge] : edges_) {
+    for (const auto& [edge, id] : ids) {
         pool_set_whatprovides(pool, id, providers(edge->targets));
     }
 }
@@ -71,7 +74,9 @@ int Sat::providers(Graph::Nodes nodes) {
     std::ranges::sort(nodes);
     IdQueue queue;
     for (const std::size_t node : nodes) {
-        queue_push(&queue, static_cast<Id>(node) + first_solvable);
+        if (!excluded_[node]) {
+            queue_push(&queue, static_cast<Id>(node) + first_solvable);
+        }
     }
     return pool_queuetowhatprovides(pool_.get(), &queue);
 }
@@ -79,6 +84,11 @@ int Sat::providers(Graph::Nodes nodes) {
 Sat::Result Sat::solve(const std::vector<Demand>& demands) {
     IdQueue jobs;
     for (const Demand& demand : demands) {
+        // libsolv would pass over a choice among nothing.
+        if (demand.kind == Demand::Kind::one_of &&
+            std::ranges::all_of(demand.nodes, [&](std::size_t node) { return excluded_[node]; })) {
+            return {false, {}, {static_cast<std::size_t>(&demand - demands.data())}};
+        }
         queue_push2(&jobs,
                     SOLVER_SOLVABLE_ONE_OF | (demand.kind == Demand::Kind::one_of ? SOLVER_INSTALL : SOLVER_ERASE),
                     providers(demand.nodes));
@@ -97,27 +107,12 @@ Sat::Result Sat::solve(const std::vector<Demand>& demands) {
         }
         return result;
     }
-    // Of the packages that fail, the best ranked is the one that the user would have expected.
-    std::pair<std::size_t, Id> best{SIZE_MAX, 0};
     for (int problem = 1; problem <= problems; ++problem) {
         IdQueue rules;
         solver_findallproblemrules(solver.get(), problem, &rules);
         for (const Id rule : rules.ids()) {
-            Id from = 0;
-            Id to = 0;
-            Id edge = 0;
-            const SolverRuleinfo kind = solver_ruleinfo(solver.get(), rule, &from, &to, &edge);
             if (solver_ruleclass(solver.get(), rule) == SOLVER_RULE_JOB) {
                 result.blamed.push_back(static_cast<std::size_t>(solver_rule2jobidx(solver.get(), rule) / 2));
-            } else if (edges_.contains(edge) && from >= first_solvable) {
-                const Graph::Node& node = graph_.nodes()[static_cast<std::size_t>(from - first_solvable)];
-                const bool is_unmet = edges_[edge]->targets.empty() && kind != SOLVER_RULE_PKG_CONFLICTS;
-                if (const std::pair<std::size_t, Id> order{is_unmet ? 0 : node.rank + 1, from}; order < best) {
-                    best = order;
-                    result.reason =
-                        fmt::format("{} {} needs {}{}", node.candidate->bundle.name, node.candidate->bundle.version,
-                                    edges_[edge]->text, is_unmet ? ", which no channel has" : "");
-                }
             }
         }
     }

@@ -19,22 +19,20 @@ public:
     struct Result {
         bool is_solved = false;
         Graph::Nodes chosen;
-        // Otherwise: the positions of the demands that are involved, and a requirement that could not be met.
+        // Otherwise: the positions of the demands that are involved.
         std::vector<std::size_t> blamed;
-        std::string reason;
     };
 
-    // The `favoured` nodes rank above all others of their name.
-    Sat(const Graph& graph, const Graph::Nodes& favoured);
+    // The `favoured` nodes rank above all others of their name. The `excluded` are left out altogether.
+    Sat(const Graph& graph, const Graph::Nodes& favoured, std::vector<bool> excluded);
 
     Result solve(const std::vector<Demand>& demands);
 
 private:
     int providers(Graph::Nodes nodes);
 
-    const Graph& graph_;
+    std::vector<bool> excluded_;
     std::unique_ptr<s_Pool, void (*)(s_Pool*)> pool_;
-    std::unordered_map<int, const Graph::Edge*> edges_;
 };
 
 } // namespace envrun

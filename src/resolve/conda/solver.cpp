@@ -2,7 +2,9 @@
 
 #include "resolve/conda/sat.hpp"
 
+#include <fmt/format.h>
 #include <set>
+#include <utility>
 
 namespace envrun {
 namespace {
@@ -46,16 +48,46 @@ Graph::Nodes nodes_of(const std::vector<LockedBundle>& bundles, const Graph& gra
     return found;
 }
 
+// The nodes that the demands rule out directly, and those that need only such nodes. With Python pinned that
+// is most of the graph, and libsolv's time grows with the square of the builds of one name.
+std::vector<bool> ruled_out(const Demands& demands, const Graph& graph) {
+    std::vector<bool> is_out(graph.nodes().size());
+    for (const Demand& demand : demands) {
+        const bool is_choice = demand.kind == Demand::Kind::one_of && !demand.nodes.empty();
+        for (const std::size_t node :
+             is_choice ? graph.named(graph.nodes()[demand.nodes[0]].candidate->bundle.name) : demand.nodes) {
+            is_out[node] = is_out[node] || !is_choice || !has(demand.nodes, node);
+        }
+    }
+    const auto is_unmet = [&](const Graph::Edge* edge) {
+        return std::ranges::all_of(edge->targets, [&](std::size_t node) { return is_out[node]; });
+    };
+    for (bool has_changed = true; std::exchange(has_changed, false);) {
+        for (std::size_t node = is_out.size(); node-- > 0;) {
+            if (!is_out[node] && std::ranges::any_of(graph.nodes()[node].needs, is_unmet)) {
+                is_out[node] = has_changed = true;
+            }
+        }
+    }
+    return is_out;
+}
+
 class Search {
 public:
     Search(const Graph& graph, const Goal& goal, const Previous& previous)
-        : graph_(graph), kept_(nodes_of(previous.kept, graph)), sat_(graph, kept_),
-          requested_(demands_of(goal.requests, graph)), required_(requested_) {}
+        : graph_(graph), requested_(demands_of(goal.requests, graph)), required_(requested_),
+          is_out_(ruled_out(requested_, graph)), kept_(nodes_of(previous.kept, graph)), sat_(graph, kept_, is_out_),
+          prefers_gpu_builds_(goal.prefers_gpu_builds) {
+        std::erase_if(kept_, [&](std::size_t node) { return is_out_[node]; });
+    }
 
     std::optional<std::vector<LockedBundle>> run(const Strings& updated) {
         Sat::Result result = sat_.solve(required_);
         if (!result.is_solved) {
             return std::nullopt;
+        }
+        if (prefers_gpu_builds_) {
+            result = with_gpu_builds(result);
         }
         if (!kept_.empty()) {
             fix_newest_of(updated, result.chosen);
@@ -78,6 +110,28 @@ private:
         return demands;
     }
 
+    // The newest PyTorch is often not built for the pinned CUDA, and its CPU build would be taken in silence.
+    Sat::Result with_gpu_builds(Sat::Result result) {
+        std::set<std::string> tried;
+        const auto is_untried_cpu_build = [&](std::size_t node) {
+            return contains(candidate(node).build, "cpu") && !has(kept_, node) &&
+                   tried.insert(candidate(node).bundle.name).second;
+        };
+        for (auto cpu = result.chosen.end();
+             (cpu = std::ranges::find_if(result.chosen, is_untried_cpu_build)) != result.chosen.end();) {
+            Demand gpu{Demand::Kind::one_of, graph_.named(candidate(*cpu).bundle.name)};
+            std::erase_if(gpu.nodes, [&](std::size_t node) {
+                return !contains(candidate(node).build, "cuda") ||
+                       candidate(node).tracked_features > candidate(*cpu).tracked_features;
+            });
+            if (Sat::Result better = sat_.solve(required_ + Demands{gpu}); better.is_solved) {
+                required_.push_back(gpu);
+                result = std::move(better);
+            }
+        }
+        return result;
+    }
+
     void fix_newest_of(const Strings& updated, const Graph::Nodes& chosen) {
         for (const std::size_t node : sat_.solve(best_of(updated, chosen) + required_).chosen) {
             if (has(updated, candidate(node).bundle.name)) {
@@ -94,23 +148,45 @@ private:
             std::erase(others, node);
             required_.push_back({Demand::Kind::none_of, others});
         }
-        while (true) {
-            Sat::Result result = sat_.solve(required_);
-            if (result.is_solved) {
-                return result;
-            }
+        const Demands holds = required_;
+        Sat::Result result;
+        while (!(result = sat_.solve(required_)).is_solved) {
             std::erase_if(result.blamed, [&](std::size_t demand) { return demand < fixed; });
-            for (const std::size_t demand : result.blamed) {
-                required_[demand].nodes.clear();
-            }
-            if (result.blamed.empty()) {
-                required_.resize(fixed);
+            for (std::size_t demand = fixed; demand < holds.size(); ++demand) {
+                if (result.blamed.empty() || has(result.blamed, demand)) {
+                    required_[demand].nodes.clear();
+                }
             }
         }
+        // All that took part in a conflict were let go, and fewer may do. One that has left the solution may
+        // come back in another version to let one that moved stay.
+        for (std::size_t i = 0; i < kept_.size(); ++i) {
+            required_[fixed + i].nodes = has(result.chosen, kept_[i]) ? holds[fixed + i].nodes : Graph::Nodes{};
+        }
+        for (std::size_t demand = fixed; demand < holds.size(); ++demand) {
+            if (std::ranges::find_first_of(result.chosen, holds[demand].nodes) == result.chosen.end()) {
+                continue;
+            }
+            if (Sat::Result held = sat_.solve(required_ + Demands{holds[demand]}); held.is_solved) {
+                required_[demand] = holds[demand];
+                result = std::move(held);
+            }
+        }
+        return result;
     }
 
     // Keeps the versions of what was asked for, and takes the best anchors that go with them.
     Graph::Nodes with_best_anchors(const Graph::Nodes& chosen) {
+        const auto could_be_better = [&](std::size_t node) {
+            const std::string& name = candidate(node).bundle.name;
+            return has(anchors, name) && !has(kept_, node) &&
+                   std::ranges::any_of(graph_.named(name), [&](std::size_t other) {
+                       return !is_out_[other] && graph_.nodes()[other].rank < graph_.nodes()[node].rank;
+                   });
+        };
+        if (std::ranges::none_of(chosen, could_be_better)) {
+            return chosen;
+        }
         Demands same_versions;
         for (const Demand& demand : requested_) {
             const auto taken = std::ranges::find_first_of(demand.nodes, chosen);
@@ -151,11 +227,59 @@ private:
     }
 
     const Graph& graph_;
-    Graph::Nodes kept_;
-    Sat sat_;
     Demands requested_;
     Demands required_;
+    std::vector<bool> is_out_;
+    Graph::Nodes kept_;
+    Sat sat_;
+    bool prefers_gpu_builds_;
 };
+
+// What the last package of a conflict needs that the other requests rule out: once for each kind of need.
+Strings unmet_needs(std::vector<Request> conflict, const Graph& graph) {
+    constexpr std::size_t most_solves = 30;
+    constexpr std::size_t most_reasons = 3;
+    const auto subject = std::find_if(conflict.rbegin(), conflict.rend(), [](const Request& request) {
+        return !request.wanted.empty() && !request.wanted.front().name().starts_with("__");
+    });
+    const auto wants_the_same = [&](const Request& other) {
+        return !other.wanted.empty() && other.wanted.front().name() == subject->wanted.front().name();
+    };
+    if (subject == conflict.rend() || std::ranges::count_if(conflict, wants_the_same) > 1) {
+        return {};
+    }
+    Graph::Nodes choices = graph.matching(subject->wanted.front());
+    std::ranges::sort(choices, {}, [&](std::size_t node) { return graph.nodes()[node].rank; });
+    subject->wanted.clear();
+    const Demands others = demands_of(conflict, graph);
+    Sat sat(graph, {}, ruled_out(others, graph));
+    std::map<const Graph::Edge*, bool> verdicts;
+    const auto find_unmet = [&](const std::vector<const Graph::Edge*>& edges, Demand::Kind kind) {
+        const auto found = std::ranges::find_if(edges, [&](const Graph::Edge* edge) {
+            if (!verdicts.contains(edge) && verdicts.size() < most_solves) {
+                verdicts[edge] = !sat.solve(others + Demands{{kind, edge->targets}}).is_solved;
+            }
+            return verdicts.contains(edge) && verdicts[edge];
+        });
+        return found != edges.end() ? *found : nullptr;
+    };
+    Strings reasons;
+    std::set<std::string_view> told;
+    for (const std::size_t choice : choices) {
+        if (reasons.size() == most_reasons) {
+            break;
+        }
+        const Graph::Node& node = graph.nodes()[choice];
+        const Graph::Edge* edge = find_unmet(node.needs, Demand::Kind::one_of);
+        edge = edge != nullptr ? edge : find_unmet(node.conflicts, Demand::Kind::none_of);
+        if (edge != nullptr && told.insert(package_name_in(edge->text)).second) {
+            reasons.push_back(fmt::format("{} {} needs {}{}", node.candidate->bundle.name,
+                                          node.candidate->bundle.version, edge->text,
+                                          edge->targets.empty() ? ", which no channel has" : ""));
+        }
+    }
+    return reasons;
+}
 
 } // namespace
 
@@ -166,17 +290,18 @@ std::optional<std::vector<LockedBundle>> solve(Catalogue& catalogue, const Goal&
 
 Conflict find_conflict(Catalogue& catalogue, const Goal& goal) {
     const Graph graph(catalogue, goal);
-    Sat sat(graph, {});
+
     std::vector<Request> core = goal.requests;
     // From the end, so that of two equal explanations the one with the earlier requests stays.
     for (std::size_t i = core.size(); i-- > 0;) {
         std::vector<Request> fewer = core;
         fewer.erase(fewer.begin() + static_cast<std::ptrdiff_t>(i));
-        if (!sat.solve(demands_of(fewer, graph)).is_solved) {
+        const Demands demands = demands_of(fewer, graph);
+        if (!Sat(graph, {}, ruled_out(demands, graph)).solve(demands).is_solved) {
             core = std::move(fewer);
         }
     }
-    return {core, sat.solve(demands_of(core, graph)).reason};
+    return {core, join(unmet_needs(core, graph), "; ")};
 }
 
 } // namespace envrun

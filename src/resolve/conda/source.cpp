@@ -24,7 +24,7 @@ std::optional<std::string> find_way_out(Catalogue& catalogue, Goal goal, const C
         goal.requests = conflict.requests;
         goal.requests[i].wanted = {MatchSpec(name)};
         for (const LockedBundle& bundle : solve(catalogue, goal).value_or(std::vector<LockedBundle>{})) {
-            if (bundle.name == name) {
+            if (bundle.name == name && !request.wanted[0].versions().contains(Version(bundle.version))) {
                 return fmt::format("in place of {}, version {} would do", request.words,
                                    Version(bundle.version).release());
             }

@@ -165,7 +165,11 @@ Arguments compiler_arguments(const Arguments& given, const Pins& pins) {
         arguments.push_back("-L" + inside(pins, layout::toolkit_stubs));
     }
     if (is_linking && pins.compiler) {
-        arguments.insert(arguments.end(), {"-L" + prefix + "/lib", "-Xlinker", "-rpath", "-Xlinker", prefix + "/lib"});
+        arguments.push_back("-L" + prefix + "/lib");
+        // A linker with a sysroot looks for -rpath inside it, so the libraries' own needs take -rpath-link.
+        for (const char* option : {"-rpath", "-rpath-link"}) {
+            arguments.insert(arguments.end(), {"-Xlinker", option, "-Xlinker", prefix + "/lib"});
+        }
     }
     return arguments;
 }

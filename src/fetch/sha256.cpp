@@ -3,7 +3,7 @@
 #include "support/error.hpp"
 
 #include <array>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/evp.h>
 
 namespace envrun {

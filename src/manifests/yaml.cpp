@@ -24,7 +24,12 @@ std::string syntax_hint(const std::string& bytes) {
 } // namespace
 
 Yaml::Yaml(const YAML::Node& node, std::string file, std::string key, int line)
-    : node_(std::make_shared<YAML::Node>(node)), file_(std::move(file)), key_(std::move(key)), line_(line) {}
+    : node_(std::make_shared<YAML::Node>(node)), file_(std::move(file)), key_(std::move(key)), line_(line) {
+    // YAML takes the `!=1.2` of a version range for a tag, and would drop it.
+    if (node.Tag().size() > 1 && node.Tag().starts_with('!')) {
+        reject(fmt::format("YAML does not read `{}` as text", node.Tag()), "put quotes around the whole value");
+    }
+}
 
 Yaml Yaml::parse(const std::string& bytes, const Path& file) {
     std::vector<YAML::Node> documents;

@@ -1,7 +1,7 @@
 #include "support/text.hpp"
 
 #include <charconv>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <numeric>
 
 namespace envrun {
@@ -104,10 +104,12 @@ std::string count_of(std::size_t count, std::string_view noun) {
 
 std::optional<std::string> nearest(std::string_view word, const Strings& choices) {
     std::optional<std::string> best;
-    std::size_t best_distance = std::min<std::size_t>(word.size() / 3 + 2, 6);
+    // Doubled, so that of two equally near choices the one that only needs finishing can win.
+    std::size_t best_score = 2 * std::min<std::size_t>(word.size() / 3 + 1, 5) + 1;
     for (const std::string& choice : choices) {
-        if (word.size() < choice.size() + best_distance && edit_distance(word, choice) < best_distance) {
-            best_distance = edit_distance(word, choice);
+        const std::size_t score = 2 * edit_distance(head(word, 100), choice) + (choice.starts_with(word) ? 0 : 1);
+        if (score < best_score || (score == best_score && !best)) {
+            best_score = score;
             best = choice;
         }
     }

@@ -89,8 +89,9 @@ const char* replace_given_path(const char* path, const char* requester) {
     const std::string_view name = file_name_of(path);
     const Family family = family_of(name);
     if (const char* replacement = replace_candidate(expanded.c_str(), requester)) {
-        // In place of a stub, search for the real driver.
-        return family == Family::driver ? answer.assign({"lib", library_stem(name), ".so.1"}).c_str() : replacement;
+        // In place of a stub, search for the real driver. The loader uses this name throughout that search.
+        static Text driver;
+        return family == Family::driver ? driver.assign({"lib", library_stem(name), ".so.1"}).c_str() : replacement;
     }
     // A hard-coded path means the pin, whether or not this machine has a toolkit there.
     if (is_enforced(name) && !exists(expanded.c_str()) && !is_exempt(expanded.view(), family, requester) &&

@@ -1,0 +1,137 @@
+import json
+import shutil
+import subprocess
+
+import pytest
+import standins
+from channel import PLACEHOLDER, Link, Relocated
+
+
+@pytest.fixture(params=["cache", "我的 缓存"])
+def any_cache(request, project, tmp_path):
+    project.variables["ENVRUN_CACHE"] = str(tmp_path / request.param)
+
+
+@pytest.mark.usefixtures("any_cache")
+def test_the_prefix_is_written_into_text_and_binaries(project, channel, tmp_path):
+    source = f'#include <stdio.h>\nint main(void) {{ puts("{PLACEHOLDER}/share:{PLACEHOLDER}"); }}'
+    files = {
+        "bin/native": Relocated(standins.program(tmp_path / "native", source).read_bytes(), "binary"),
+        "bin/script": Relocated(f'#!{PLACEHOLDER}/bin/myshell\necho "{PLACEHOLDER}"'),
+        "bin/myshell": '#!/bin/sh\nexec sh "$@"',
+        "untouched": PLACEHOLDER,
+    }
+    channel.add("a", "1", files)
+    prefix = project.write("packages: [a]").prefix()
+    assert project.output("native") == f"{prefix}/share:{prefix}"
+    assert project.output("script") == str(prefix)
+    assert (prefix / "untouched").read_text() == PLACEHOLDER
+
+
+def test_a_package_from_before_paths_json(project, channel):
+    files = {"a b": "/opt/anaconda1anaconda2anaconda3/x", "c": "/old/y", "d": Link("c")}
+    info = {"paths.json": None, "files": "a b\nc\nd\n", "has_prefix": "a b\n/old text c\n"}
+    channel.add("a", "1", files, suffix=".tar.bz2", info=info)
+    prefix = project.write("packages: [a]").prefix()
+    assert ((prefix / "a b").read_text(), (prefix / "d").read_text()) == (f"{prefix}/x", f"{prefix}/y")
+
+
+@pytest.mark.usefixtures("any_cache")
+def test_noarch_python_with_entry_points(project, channel):
+    config = Relocated(f"#!{PLACEHOLDER}/bin/python3.10\nprint('configured')")
+    python = {"bin/python3.10": standins.HOST_PYTHON.read_bytes(), "bin/python": Link("python3.10")}
+    channel.add("python", "3.10.4", python | {"lib/python-config.py": config, "bin/python3.10-config": config})
+    files = {
+        "site-packages/tool.py": "import sys\ndef main():\n    print(sys.executable, sys.argv[1:])",
+        "python-scripts/helper": "#!/bin/sh\necho helped",
+    }
+    link = json.dumps({"noarch": {"type": "python", "entry_points": ["tool = tool:main"]}})
+    channel.add("tool", "1", files, subdir="noarch", noarch="python", depends=["python"], info={"link.json": link})
+    project.write('packages: [tool]\nenv: {PYTHONPATH: "${ENVRUN_PREFIX}/lib/python3.10/site-packages"}')
+    prefix = project.prefix()
+    assert project.output("tool", "a b") == f"{prefix}/bin/python3.10 ['a b']"
+    assert (project.output("helper"), project.output("python3.10-config")) == ("helped", "configured")
+    assert "bin/tool" in json.loads((prefix / "conda-meta/tool-1-0.json").read_text())["files"]
+    assert (prefix / "lib/python3.10/EXTERNALLY-MANAGED").exists()
+    assert list(prefix.rglob("*.pyc")) == []
+    assert list(prefix.parents[2].glob("bytecode/**/tool.*.pyc")) != []
+
+
+def test_files_land_behind_another_packages_link_and_the_dependent_wins(project, channel):
+    channel.add("z", "1", {"lib/z": "", "lib64": Link("lib"), "same": "z"})
+    channel.add("a", "1", {"lib64/a": "a", "same": "a"}, depends=["z"])
+    prefix = project.write("packages: [a]").prefix()
+    assert ((prefix / "lib/a").read_text(), (prefix / "same").read_text()) == ("a", "a")
+
+
+def test_links_of_two_packages_cannot_lead_outside(project, channel, tmp_path):
+    channel.add("a", "1", {"d/top": Link("..")})
+    channel.add("b", "1", {"d/top/out": Link("../..")})
+    channel.add("c", "1", {"out/escaped": "x"})
+    assert "cannot" in project.write("packages: [a, b, c]").failure("true")
+    assert list(tmp_path.glob("cache/v1/envs/**/escaped")) == []
+
+
+def test_activation_runs_once_and_is_replayed(project, channel):
+    script = """echo ran >> "$CONDA_PREFIX/runs"; echo noise
+export DATA="$CONDA_PREFIX/share" LEAK="$SECRET" CFLAGS=-O0
+export PLUGINS="$CONDA_PREFIX/plugins${PLUGINS:+:$PLUGINS}"
+export PATH="$CONDA_PREFIX/tools:$PATH" LD_LIBRARY_PATH="$CONDA_PREFIX/lib"
+"""
+    files = {"etc/conda/activate.d/a.sh": script, "etc/conda/env_vars.d/a.json": '{"MODE": "a \\"b\\""}'}
+    channel.add("a", "1", files)
+    channel.add("gcc_linux-64", "1", {"etc/conda/activate.d/gcc.sh": "export CC=from-script"})
+    project.write("packages: [a, gcc_linux-64]").output("true", SECRET="x")
+    prefix = project.prefix()
+    job = project.job_variables(PLUGINS="/mine", DATA="/other", CFLAGS="-O3")
+    assert (job["PLUGINS"], job["DATA"]) == (f"{prefix}/plugins:/mine", f"{prefix}/share")
+    assert (job["MODE"], job.get("LEAK", ""), job["CFLAGS"]) == ('a "b"', "", "-O3")
+    assert job["PATH"] == f"{prefix}/bin:{prefix}/tools:/usr/bin:/bin"
+    assert not {"CC", "LD_LIBRARY_PATH"} & set(job)
+    assert (prefix / "runs").read_text() == "ran\n"
+
+
+def test_link_scripts_run_only_when_allowed(project, channel):
+    script = 'echo "$PKG_NAME $PKG_VERSION" >> "$PREFIX/state"; echo hello > "$PREFIX/.messages.txt"'
+    channel.add("a", "1", {"bin/.a-post-link.sh": script, "state": ""})
+    channel.add("bad", "1", {"bin/.bad-pre-link.sh": "echo broken >&2; exit 3"})
+    assert "skipped the install script of a" in project.write("packages: [a]").run("fetch").stderr
+    plain = project.prefix()
+    assert "a says: hello" in project.write("packages: [a]\nlink-scripts: [a]").run("fetch").stderr
+    assert ((project.prefix() / "state").read_text(), (plain / "state").read_text()) == ("a 1\n", "")
+    assert "status 3: broken" in project.write("packages: [bad]\nlink-scripts: [bad]").failure("true")
+    assert "not in the lock" in project.write("packages: [a]\nlink-scripts: [b]").failure("true")
+
+
+def test_the_toolkit_has_the_classic_layout(job, stray):
+    variables = job.job_variables(CUDA_HOME=stray, CUDA_PATH=stray, CUDACXX=stray / "bin/nvcc", CUDNN_LIBRARY="x")
+    root = job.prefix().parent / "toolkit"
+    assert {variables[name] for name in ("CUDA_HOME", "CUDA_PATH", "CUDNN_HOME")} == {str(root)}
+    assert variables["CUDACXX"] == f"{root}/bin/nvcc"
+    assert "CUDNN_LIBRARY" not in variables
+    names = "bin/ptxas include/cudnn_version.h include/cuda_runtime_api.h lib64/libcudnn.so lib64/libcudart.so.12"
+    assert all((root / name).exists() for name in [*names.split(), "lib64/stubs/libcuda.so", "nvvm/libdevice"])
+    assert not (root / "bin/nvcc").is_symlink()
+    assert not (root / "lib64/libcrypto.so.3").exists()
+    assert variables["LD_LIBRARY_PATH"] == f"{root}/lib64"
+    assert "cuda" not in str(root.relative_to(job.cache))
+
+
+@pytest.mark.parametrize("places", ["envs", "*"])
+def test_a_purged_library_is_restored(job, load, places):
+    job.output("fetch")
+    for path in job.cache.glob(f"v1/{places}/**/libcudnn.so.8.9.7"):
+        path.unlink()
+    assert job.output(load, "libcudnn.so.8") == standins.PINNED
+
+
+def test_a_copy_of_the_cache_does_not_use_the_original(job, tmp_path):
+    job.output("fetch")
+    subprocess.run(["cp", "-a", job.cache, tmp_path / "copy"], check=True)
+    assert job.shell('echo "$CUDA_HOME"', ENVRUN_CACHE=tmp_path / "copy").startswith(f"{tmp_path}/copy/")
+    shutil.rmtree(job.cache)
+
+
+@pytest.mark.parametrize(("name", "cause"), [("a:b", "holds `:`"), ("a$b", "holds `$`"), ("x" * 220, "too long")])
+def test_a_cache_path_that_would_break_isolation_is_refused(job, tmp_path, name, cause):
+    assert cause in job.failure("true", ENVRUN_CACHE=tmp_path / name)

@@ -70,7 +70,7 @@ def set_up_peers(work: Path, address: str, bundles: list[dict[str, Any]], settin
     )
     (work / "pixi-home").mkdir()
     (work / "pixi-home/config.toml").write_text("[experimental]\nuse-environment-activation-cache = true\n")
-    subprocess.run([PIXI, "lock", "--quiet"], cwd=work, env=settings, check=True)
+    subprocess.run([PIXI, "lock", "--quiet"], cwd=work, env=settings, check=True, capture_output=True)
     files = (f"{address}/conda-forge/{bundle['path']}#{bundle['sha256']}" for bundle in bundles)
     (work / "explicit.txt").write_text("\n".join(["@EXPLICIT", *files]))
 

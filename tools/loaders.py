@@ -13,7 +13,7 @@ from mirror import BUILD, ENVRUN, add_to_mirror, fetch, fresh_folder, variables
 RELEASES = ["2.17", "2.28", "2.34"]
 MANIFEST = "cuda: {version: 12.4, components: [cudart]}\ncompiler: gcc 11\npython: 3.10\nglibc: 2.17\n"
 SPECS = ["cuda-version=12.4", "cuda-cudart-dev", "cuda-driver-dev_linux-64", "gxx_impl_linux-64=11", "python=3.10"]
-SLOWEST_RATIO = 1.5
+SLOWEST_RATIO = 1.25
 
 LIBRARY = """__thread char room[8192] __attribute__((tls_model("initial-exec")));
 int next(int n) { room[0] = 1; return n + 1; }
@@ -22,12 +22,17 @@ PROGRAMS = {
     "calls": """#include <stdio.h>
 #include <time.h>
 int next(int);
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * 1e9 + time.tv_nsec;
+}
 int main(void) {
     double best = 1e9;
     for (int round = 0; round < 20; ++round) {
-        clock_t start = clock();
+        double start = now();
         for (int n = 0; n < 5000000;) n = next(n);
-        double each = (clock() - start) * 1e9 / CLOCKS_PER_SEC / 5000000;
+        double each = (now() - start) / 5000000;
         best = each < best ? each : best;
     }
     printf("%.2f", best);
@@ -65,8 +70,7 @@ def run_in(root: Path, work: Path, settings: dict[str, str], *command: str) -> s
     script = 'mount --rbind "$1" "$0$1" && mount --rbind /proc "$0/proc" && mount --rbind /dev "$0/dev" && '
     script += 'work=$2 && shift 2 && exec unshare --root="$0" --wd="$work" "$@"'
     enter = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, str(root), str(BUILD), str(work)]
-    result = subprocess.run([*enter, *command], env=settings, stdout=subprocess.PIPE, text=True, check=False)
-    return result.stdout.strip() if result.returncode == 0 else "FAILED"
+    return subprocess.check_output([*enter, *command], env=settings, text=True).strip()
 
 
 def make_root(release: str, work: Path, roots: Path, settings: dict[str, str]) -> Path:
@@ -86,13 +90,15 @@ def check(release: str, root: Path, work: Path, settings: dict[str, str]) -> boo
     glibc, guard = job(
         "python", "-c", "import os; print(os.confstr('CS_GNU_LIBC_VERSION')[6:], 'LD_AUDIT' in os.environ)"
     ).split()
-    bare, inside = run_in(root, work, settings, "./calls"), job("./calls")
+    # The best of several processes, because the time depends on where the library happens to be mapped.
+    bare = min((run_in(root, work, settings, "./calls") for _ in range(9)), key=float)
+    inside = min((job("./calls") for _ in range(9)), key=float)
     thread, library = job("./thread"), job("./stray")
     print(
         f"| {glibc} | {'pinned' if guard == 'True' else 'paths'} | {bare} | {inside} | {thread} | {library} |",
         flush=True,
     )
-    is_fast = "FAILED" not in (bare, inside) and float(inside) < SLOWEST_RATIO * float(bare)
+    is_fast = float(inside) < SLOWEST_RATIO * float(bare)
     return glibc == release and is_fast and thread == "started" and (guard != "True" or library == "pinned")
 
 

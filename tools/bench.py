@@ -116,9 +116,8 @@ def main() -> None:
             subprocess.check_output([peer, "--version"], text=True).split()[-1] for peer in (str(PIXI), "micromamba")
         ]
         print(f"{len(bundles)} packages, {size:.2f} GB, {len(os.sched_getaffinity(0))} cores")
-        print(
-            f"| work | envrun | pixi {versions[0]} | micromamba {versions[1]} | faster peer ÷ envrun |\n|---|---|---|---|---|"
-        )
+        print(f"| work | envrun | pixi {versions[0]} | micromamba {versions[1]} | faster peer ÷ envrun |")
+        print("|---" * 5 + "|")
         for title, removed in {
             "first run, from a lock": [f"{tool.cache} {tool.forget_environment}" for tool in tools()],
             "a new environment from cached packages": [tool.forget_environment for tool in tools()],

@@ -14,7 +14,7 @@ void scan(simdjson::ondemand::object object, std::vector<std::string_view>& keys
         keys.push_back(field.unescaped_key());
         simdjson::ondemand::object inner;
         if (field.value().get(inner) == simdjson::SUCCESS &&
-            visit(keys, [&]() -> std::string_view { return inner.raw_json(); })) {
+            visit(keys, [&] { return std::string_view(inner.raw_json().value()); })) {
             scan(inner, keys, visit);
         }
         keys.pop_back();

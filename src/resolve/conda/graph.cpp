@@ -30,7 +30,7 @@ bool is_own_release(const Version& release, const VersionRange& accepted) {
 
 } // namespace
 
-Graph::Graph(Catalogue& catalogue, const Goal& goal) : catalogue_(catalogue), goal_(goal) {
+Graph::Graph(Catalogue& catalogue, const Goal& goal) : catalogue_(catalogue) {
     for (const Request& request : goal.requests) {
         for (const MatchSpec& spec : request.wanted) {
             reach_matching(spec, false);

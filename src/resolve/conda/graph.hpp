@@ -42,7 +42,7 @@ private:
     const Edge* constraint(const std::string& text);
 
     Catalogue& catalogue_;
-    const Goal& goal_;
+
     std::deque<Node> nodes_;
     std::unordered_map<const Candidate*, std::size_t> numbers_;
     std::unordered_map<std::string, Nodes> by_name_;

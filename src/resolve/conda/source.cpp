@@ -68,7 +68,7 @@ Error explain(const Manifest& manifest, std::string_view platform, Catalogue& ca
 std::vector<LockedBundle> lock_conda_packages(const Manifest& manifest, std::string_view platform, Catalogue& catalogue,
                                               const Previous& previous) {
     Strings releases = manifest.cuda.is_pinned() ? matching_cuda_releases(manifest, catalogue) : Strings{""};
-    std::ranges::stable_partition(releases, [&](const std::string& release) {
+    std::stable_partition(releases.begin(), releases.end(), [&](const std::string& release) {
         return std::ranges::any_of(previous.kept, [&](const LockedBundle& bundle) {
             return matches_any_glob(bundle.name, "cuda-version:cudatoolkit") &&
                    Version(bundle.version).release() == release;

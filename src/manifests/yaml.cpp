@@ -12,7 +12,27 @@ namespace {
 
 constexpr std::size_t most_items = 10'000;
 
+constexpr std::string_view no_break_space = "\xC2\xA0";
+
+// yaml-cpp does not end a line at a lone CR, as YAML says it should, so one comment would hide a whole file.
+// Text from a web page has no-break spaces where YAML needs plain ones; inside a value they stay.
+std::string as_yaml_cpp_needs(const std::string& bytes) {
+    const bool is_utf16 = bytes.find('\0') != std::string::npos;
+    if (is_utf16) {
+        return bytes;
+    }
+    std::string text;
+    for (const std::string& line : split(replace_all(replace_all(bytes, "\r\n", "\n"), "\r", "\n"), '\n')) {
+        const std::size_t start = line.find_first_not_of(":- \xC2\xA0", contains(line, ":") ? line.find(':') : 0);
+        text.append(replace_all(head(line, start), no_break_space, " ")).append(tail(line, start)).append("\n");
+    }
+    return text;
+}
+
 std::string syntax_hint(const std::string& bytes) {
+    if (contains(bytes, "```")) {
+        return "remove the ``` lines, which are Markdown";
+    }
     if (contains(bytes, "<<<<<<<")) {
         return "resolve the merge conflict in it";
     }
@@ -34,7 +54,7 @@ Yaml::Yaml(const YAML::Node& node, std::string file, std::string key, int line)
 Yaml Yaml::parse(const std::string& bytes, const Path& file) {
     std::vector<YAML::Node> documents;
     try {
-        documents = YAML::LoadAll(bytes);
+        documents = YAML::LoadAll(as_yaml_cpp_needs(bytes));
     } catch (const YAML::DeepRecursion& error) {
         throw Error(fmt::format("{}:{}: the values are nested too deeply", file.string(), error.mark.line + 1));
     } catch (const YAML::Exception& error) {
@@ -64,6 +84,8 @@ std::string Yaml::raw_text() const {
     }
     return node_->Scalar();
 }
+
+std::string Yaml::text() const { return std::string(trim(replace_all(raw_text(), no_break_space, " "))); }
 
 std::vector<Yaml> Yaml::items() const {
     if (is_mapping()) {

@@ -23,7 +23,7 @@ public:
     [[nodiscard]] bool is_mapping() const;
     // Exactly as written.
     [[nodiscard]] std::string raw_text() const;
-    [[nodiscard]] std::string text() const { return std::string(trim(raw_text())); }
+    [[nodiscard]] std::string text() const;
     // A single value counts as a list of one, and empty items are left out.
     [[nodiscard]] std::vector<Yaml> items() const;
     [[nodiscard]] Strings texts() const;

@@ -104,8 +104,9 @@ void report_cpu_builds(const Manifest& manifest, const LockedPlatform& section, 
 
 void report_changes(const std::string& platform, const LockedPlatform& old, const LockedPlatform& now,
                     Reporter& reporter) {
-    reporter.note(fmt::format("locked {} for {} ({})", count_of(now.bundles.size(), "bundle"), platform,
-                              human_size(now.download_size())));
+    reporter.note(now.bundles.empty() ? "the manifest pins nothing for " + platform
+                                      : fmt::format("locked {} for {} ({})", count_of(now.bundles.size(), "bundle"),
+                                                    platform, human_size(now.download_size())));
     if (old.bundles.empty()) {
         return;
     }

@@ -21,9 +21,9 @@ def test_the_job_is_the_process_and_gets_its_arguments(job):
         assert run.returncode == -signal.SIGTERM
 
 
-def test_a_first_run_leaves_the_job_no_descriptor_and_no_changed_signal(job):
-    script = "ls /proc/$$/fd; grep -E 'Sig(Ign|Blk)' /proc/$$/status"
-    assert job.shell(script) == job.output("--host", "sh", "-c", script)
+@pytest.mark.parametrize("command", [["ls", "/proc/self/fd"], ["grep", "-E", "Sig(Ign|Blk)", "/proc/self/status"]])
+def test_a_first_run_leaves_the_job_no_descriptor_and_no_changed_signal(job, command):
+    assert job.output(*command) == job.output("--host", *command)
 
 
 def test_exit_statuses(job):

@@ -38,6 +38,8 @@ TEST_CASE("a manifest as people save and type it") {
     for (const std::string& variant : {
              "\xEF\xBB\xBF" + text,
              with_crlf,
+             "# note\r" + replace_all(text, "\n", "\r"),
+             replace_all(replace_all(text, " ", "\xC2\xA0"), "mpi:\xC2\xA0", "mpi: "),
              utf16(with_crlf, false),
              utf16(text, true),
              "---\n# caf\xE9\n" + text + "\n\n...\n",

@@ -35,7 +35,7 @@ set_target_properties(probe PROPERTIES INSTALL_RPATH "$ORIGIN" BUILD_WITH_INSTAL
 envrun_install(probe libexec/envrun loader-probe)
 
 add_library(shim_arguments STATIC shims/tools/arguments.cpp)
-add_executable(shim shims/tools/main.cpp)
+add_executable(shim shims/tools/build_folder.cpp shims/tools/main.cpp)
 target_link_libraries(shim PRIVATE shim_arguments -static -s)
 envrun_install(shim libexec/envrun shim)
 

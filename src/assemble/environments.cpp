@@ -24,6 +24,9 @@ constexpr std::string_view unusable_characters = ":;$`'\"\\%#\n\t";
 // The loader silently drops an audit module with a longer path.
 constexpr std::size_t longest_guard_path = 254;
 
+// The packages' files, one on a line. It is a key file, so removing it retires the environment.
+constexpr std::string_view inventory = "files";
+
 Path description_file(const Recipe& recipe, const Cache& cache) {
     constexpr std::size_t key_length = 20;
     const Path folder = fs::weakly_canonical(cache.environments());
@@ -69,15 +72,17 @@ Environment build(const Recipe& recipe, const Path& description, const Cache& ca
     const FileSharer sharer(cache.scratch());
     make_folder(prefix);
     run_link_scripts(LinkStage::before, packages, recipe.link_scripts, prefix, reporter);
-    install_packages(packages, prefix, recipe.link_scripts, sharer);
+    const Strings installed = install_packages(packages, prefix, recipe.link_scripts, sharer);
     run_link_scripts(LinkStage::after, packages, recipe.link_scripts, prefix, reporter);
     capture_activation(packages, environment);
     assemble_toolkit(recipe, packages, sharer, environment);
-    install_shims(recipe, environment);
     if (const Package* python = find_package(packages, "python")) {
         environment.python = Version(python->locked.version).release();
         environment.key_files.push_back(fmt::format("{}/bin/python", layout::prefix));
     }
+    install_shims(recipe, environment);
+    write_new_file(environment.path(inventory), join(installed, "\n"), mode_read_only);
+    environment.key_files.emplace_back(inventory);
     if (std::optional<Environment> published_meanwhile = load(description)) {
         return *std::move(published_meanwhile);
     }
@@ -117,6 +122,17 @@ std::vector<LockedBundle> discard_damaged(const std::vector<LockedBundle>& bundl
 
 std::optional<Environment> find_environment(const Recipe& recipe, const Cache& cache) {
     return load(description_file(recipe, cache));
+}
+
+void retire_if_incomplete(const Recipe& recipe, const Cache& cache, Reporter& reporter) {
+    const std::optional<Environment> environment = find_environment(recipe, cache);
+    for (const std::string& file : environment ? words(read_file(environment->path(inventory)), "\n") : Strings{}) {
+        if (const Path path = Path(environment->path(layout::prefix)) / file; !fs::exists(fs::symlink_status(path))) {
+            reporter.note(fmt::format("{} is gone, so the environment is made again", path.string()));
+            fs::remove(environment->path(inventory));
+            return;
+        }
+    }
 }
 
 Environment ensure_environment(const Recipe& recipe, const Cache& cache, Reporter& reporter,

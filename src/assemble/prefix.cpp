@@ -36,7 +36,7 @@ public:
         }
     }
 
-    void run() {
+    Strings run() {
         make_folder(prefix_);
         find_links();
         real_folder("conda-meta");
@@ -51,6 +51,16 @@ public:
             }
         });
         write_generated_files();
+        Strings installed;
+        for (const std::vector<Placement>& batch : batches) {
+            for (const Placement& placement : batch) {
+                // An install script may remove its own package's files.
+                if (!has(own_copies_, placement.package->name()) && !contains(placement.destination, "\n")) {
+                    installed.push_back(placement.destination);
+                }
+            }
+        }
+        return installed;
     }
 
 private:
@@ -226,9 +236,9 @@ private:
 
 } // namespace
 
-void install_packages(const std::vector<Package>& packages, const Path& prefix, const Strings& own_copies,
-                      const FileSharer& sharer) {
-    Installation(packages, prefix, own_copies, sharer).run();
+Strings install_packages(const std::vector<Package>& packages, const Path& prefix, const Strings& own_copies,
+                         const FileSharer& sharer) {
+    return Installation(packages, prefix, own_copies, sharer).run();
 }
 
 } // namespace envrun

@@ -67,12 +67,16 @@ Variables source_scripts(const Strings& scripts, const Variables& before) {
     return after;
 }
 
-// Run with the variable unset, NAME="new${NAME:+:$NAME}" looks just like NAME="new"; only its text tells.
-bool extends_itself(const std::string& name, const Strings& script_lines) {
-    const std::regex assignment(fmt::format(R"(\b{0}=[^;]*\$({0}\b|\{{{0}(\}}|:?\+|:?-\}})))", name));
+// Run with the variable unset, NAME="new${NAME:+:$NAME}" and NAME="${NAME:-new}" look just like NAME="new";
+// only their text tells. {0} stands for the name.
+constexpr std::string_view extending = R"(\b{0}=[^;]*\$({0}\b|\{{{0}(\}}|:?\+|:?-\}})))";
+constexpr std::string_view defaulting = R"(\b{0}="?\$\{{{0}:?-[^}}]|\$\{{{0}:?=|-z "?\$\{{?{0}\b)";
+
+bool has_line_like(std::string_view pattern, const std::string& name, const Strings& script_lines) {
+    const std::regex expression(fmt::format(fmt::runtime(pattern), name));
     constexpr std::size_t longest_line = 2000;
     return std::ranges::any_of(script_lines, [&](const std::string& line) {
-        return line.size() < longest_line && contains(line, name) && std::regex_search(line, assignment);
+        return line.size() < longest_line && contains(line, name) && std::regex_search(line, expression);
     });
 }
 
@@ -121,9 +125,9 @@ void run_link_scripts(LinkStage stage, const std::vector<Package>& packages, con
         }
     }
     if (!skipped.empty()) {
-        reporter.note(fmt::format("skipped the install {} of {}; `link-scripts` would allow {}",
-                                  skipped.size() == 1 ? "script" : "scripts", listing(skipped),
-                                  skipped.size() == 1 ? "it" : "them"));
+        reporter.note(
+            fmt::format("did not run the install script of {}, which most packages can do without; see `link-scripts`",
+                        listing(skipped)));
     }
 }
 
@@ -149,8 +153,9 @@ void capture_activation(const std::vector<Package>& packages, Environment& envir
         if (value == before || matches_any_glob(name, unrecorded_variables) || !is_variable_name(name)) {
             continue;
         }
-        if (!matches_any_glob(name, "PATH:LD_LIBRARY_PATH") && !extends_itself(name, script_lines)) {
-            environment.set_variables.push_back(fmt::format("{}={}", name, value));
+        if (!matches_any_glob(name, "PATH:LD_LIBRARY_PATH") && !has_line_like(extending, name, script_lines)) {
+            (has_line_like(defaulting, name, script_lines) ? environment.default_variables : environment.set_variables)
+                .push_back(fmt::format("{}={}", name, value));
         } else if (const std::string added = added_entries(name, value, before, prefix); !added.empty()) {
             environment.prepended_variables.push_back(fmt::format("{}={}", name, added));
         }

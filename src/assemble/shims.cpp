@@ -32,6 +32,23 @@ Variables compiler_programs(const Environment& environment) {
     return programs;
 }
 
+std::string compiler_version(const Recipe& recipe, const Environment& environment) {
+    const auto found = std::ranges::find(
+        recipe.bundles, environment.compiler == "gcc" ? "gxx_impl_linux-64" : "clangxx", &LockedBundle::name);
+    return environment.compiler.empty() || found == recipe.bundles.end() ? "" : found->version;
+}
+
+// A pinned compiler does not see /usr/include, where Debian keeps half of its own Pythons' headers.
+void link_host_python_headers(const Environment& environment) {
+    constexpr int last_minor = 24;
+    const Path folder = Path(environment.path(layout::host_headers)) / "x86_64-linux-gnu";
+    make_folders(folder);
+    for (int minor = 5; minor <= last_minor; ++minor) {
+        const std::string name = fmt::format("python3.{}{}", minor, minor < 8 ? "m" : "");
+        make_symbolic_link("/usr/include/x86_64-linux-gnu/" + name, folder / name);
+    }
+}
+
 } // namespace
 
 void install_shims(const Recipe& recipe, Environment& environment) {
@@ -49,11 +66,12 @@ void install_shims(const Recipe& recipe, Environment& environment) {
         FileSharer().share(shim, path);
     };
 
-    std::string pins = fmt::format("cuda={}\ncudnn={}\n", environment.cuda, environment.cudnn);
+    std::string pins = fmt::format("cuda={}\ncudnn={}\npython={}\ncompiler={}\n", environment.cuda, environment.cudnn,
+                                   environment.python, compiler_version(recipe, environment));
     for (const auto& [name, program] : compiler_programs(environment)) {
         add_shim(fmt::format("{}/{}", layout::shims, name));
         pins += fmt::format("{}={}\n", name, program);
-        if (name == "c++") {
+        if (name == "cc" || name == "c++") {
             environment.key_files.push_back(fmt::format("{}/{}", layout::shims, name));
             environment.key_files.push_back(program.empty() ? "shim" : program);
         }
@@ -62,6 +80,9 @@ void install_shims(const Recipe& recipe, Environment& environment) {
         if (!environment.compiler.empty() && path_exists(environment.path(gnu(tool)))) {
             make_symbolic_link("../" + gnu(tool), Path(environment.path(layout::shims)) / tool);
         }
+    }
+    if (!environment.compiler.empty()) {
+        link_host_python_headers(environment);
     }
     if (environment.has_nvcc()) {
         add_shim(std::string(layout::nvcc_shim));

@@ -95,7 +95,9 @@ public:
     void add_scattered_files() {
         const bool has_cuda = !environment_.cuda.empty();
         link_each("lib", "lib64", [&](const std::string& name) {
-            return is_governed(family_of(name), has_cuda, true) || matches_glob(name, "libcudnn*.a");
+            // cuDNN opens the cuBLAS that came with it by name. Without the bare .so, builds still link the host's.
+            const bool serves_cudnn = family_of(name) == Family::cuda && !name.ends_with(".so");
+            return serves_cudnn || is_governed(family_of(name), has_cuda, true) || matches_glob(name, "libcudnn*.a");
         });
         link_each("include", "include", [&](const std::string& name) {
             return matches_glob(name, "cudnn*.h") || (has_cuda && matches_glob(name, "nccl*"));

@@ -78,7 +78,8 @@ Invocation parse_invocation(const Strings& arguments) {
             return invocation;
         } else if (!is_forced && matches_any_glob(word, reserved_commands)) {
             throw Error(fmt::format("envrun {} has no `{}` command", ENVRUN_VERSION, word), "",
-                        fmt::format("to start a program of that name, write `envrun run {}`", word));
+                        word == "shell" ? "for a shell with the pins, write `envrun bash --norc`"
+                                        : fmt::format("to start a program of that name, write `envrun run {}`", word));
         } else {
             break;
         }

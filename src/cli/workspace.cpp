@@ -84,7 +84,7 @@ void Workspace::fetch(const std::vector<LockedBundle>& bundles) {
     fetch_bundles(std::move(sources), network());
 }
 
-Plan Workspace::make_plan() {
+Plan Workspace::make_plan(bool checks_every_file) {
     if (!manifest_.platforms.empty() && !has(manifest_.platforms, this_platform)) {
         throw Error(fmt::format("{} is not for this machine", manifest_.place(0)),
                     fmt::format("`platforms` does not list {}", this_platform), "add it there");
@@ -92,6 +92,9 @@ Plan Workspace::make_plan() {
     update_lock({});
     const InterruptScope interruptible;
     const Recipe recipe(manifest_, lock_.find(this_platform)->second);
+    if (checks_every_file) {
+        retire_if_incomplete(recipe, context_.cache, context_.console);
+    }
     check_host_glibc(inspect_loader(context_.cache), manifest_.glibc.text);
     Plan plan{
         ensure_environment(recipe, context_.cache, context_.console, [this](const auto& bundles) { fetch(bundles); }),

@@ -17,7 +17,7 @@ public:
     // Brings the lock file up to date, and says whether it changed.
     bool update_lock(const LockOptions& options);
     // Locks, fetches and assembles as needed, and stores the plan for warm launches.
-    Plan make_plan();
+    Plan make_plan(bool checks_every_file = false);
 
 private:
     [[nodiscard]] Network network() const;

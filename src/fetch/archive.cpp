@@ -135,6 +135,7 @@ void unpack_conda_package(std::string_view file_name, const ByteSource& source, 
     } else {
         unpack_tar(source, tree);
     }
+    tree.check_link_chains();
     if (!path_exists(folder / "info/index.json")) {
         throw Error("it is not a conda package", "it has no info/index.json");
     }

@@ -59,7 +59,8 @@ struct Transfers::Running {
         if (result == CURLE_HTTP_RETURNED_ERROR) {
             response.failure = fmt::format("the server answered with HTTP status {}", response.status);
         } else if (result != CURLE_OK) {
-            response.failure = message[0] != '\0' ? message : curl_easy_strerror(result);
+            response.failure = // It quotes a proxy setting that it cannot read, password and all.
+                message[0] != '\0' && !contains(message, "@") ? message : curl_easy_strerror(result);
         }
         response.condition = condition_from(easy.get());
         return response;

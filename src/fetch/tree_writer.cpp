@@ -10,6 +10,10 @@ namespace {
 
 constexpr const char* unsafe_hint = "the package is unsafe to install; pin another version, and tell its maintainers";
 
+[[noreturn]] void reject_link(const std::string& name, std::string_view target) {
+    throw Error(fmt::format("its link `{}` leads outside the bundle, to `{}`", name, target), "", unsafe_hint);
+}
+
 } // namespace
 
 std::string TreeWriter::checked_path(std::string_view name) {
@@ -41,6 +45,7 @@ Path TreeWriter::claim(const std::string& name, Kind kind) {
             throw Error(fmt::format("it has both a folder and a file named `{}`", name));
         }
         entry->second = kind;
+        link_targets_.erase(name);
         fs::remove(path);
     }
     return path;
@@ -52,9 +57,31 @@ File TreeWriter::add_file(const std::string& name, bool is_executable) {
 
 void TreeWriter::add_symbolic_link(const std::string& name, std::string_view target) {
     if (!confined_path(target, folder_of(name))) {
-        throw Error(fmt::format("its link `{}` leads outside the bundle, to `{}`", name, target), "", unsafe_hint);
+        reject_link(name, target);
     }
     make_symbolic_link(target, claim(name, Kind::link));
+    link_targets_[name] = target;
+}
+
+std::optional<std::string> TreeWriter::follow(std::string folder, std::string_view path, int& steps_left) const {
+    std::optional<std::string> here = std::move(folder);
+    while (here && !path.empty()) {
+        here = confined_path(take_field(path, '/'), *here);
+        // A loop leads nowhere, so not outside either.
+        if (const auto link = here ? link_targets_.find(*here) : link_targets_.end();
+            link != link_targets_.end() && steps_left-- > 0) {
+            here = follow(std::string(folder_of(*here)), link->second, steps_left);
+        }
+    }
+    return here;
+}
+
+void TreeWriter::check_link_chains() const {
+    for (const auto& [name, target] : link_targets_) {
+        if (int steps_left = 40; !follow(std::string(folder_of(name)), target, steps_left)) {
+            reject_link(name, target);
+        }
+    }
 }
 
 void TreeWriter::add_hard_link(const std::string& name, std::string_view original) {

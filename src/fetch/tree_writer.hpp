@@ -21,11 +21,17 @@ public:
     void add_symbolic_link(const std::string& name, std::string_view target);
     void add_hard_link(const std::string& name, std::string_view original);
 
+    // Throws if links that are each harmless lead outside together.
+    void check_link_chains() const;
+
 private:
     enum class Kind { folder, file, link };
     Path claim(const std::string& name, Kind kind);
 
+    [[nodiscard]] std::optional<std::string> follow(std::string folder, std::string_view path, int& steps_left) const;
+
     Path root_;
+    std::unordered_map<std::string, std::string> link_targets_;
     std::unordered_map<std::string, Kind> entries_{{"", Kind::folder}};
 };
 

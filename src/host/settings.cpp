@@ -79,6 +79,10 @@ Settings read_settings(const Variables& variables, const Path& system_folder) {
     }
     settings.cache = fs::absolute(settings.cache);
     settings.conda_mirror = lookup(values, "conda_mirror");
+    if (matches_glob(head(settings.conda_mirror, settings.conda_mirror.find('/')), "*:*@*")) {
+        throw Error("cannot read the setting `conda_mirror` (ENVRUN_CONDA_MIRROR)", "",
+                    "begin the address with https://");
+    }
     settings.offline = parse_switch(lookup(values, "offline"));
     for (const auto& [key, variable] : variables_by_key) {
         if ((key == "mirror" || key == "shared_caches") && values.contains(key)) {

@@ -9,9 +9,8 @@ constexpr std::pair<std::string_view, std::string Environment::*> texts[] = {
 };
 
 constexpr std::pair<std::string_view, Strings Environment::*> lists[] = {
-    {"nvcc-arch", &Environment::nvcc_archs},
-    {"set", &Environment::set_variables},
-    {"prepend", &Environment::prepended_variables},
+    {"nvcc-arch", &Environment::nvcc_archs},        {"set", &Environment::set_variables},
+    {"prepend", &Environment::prepended_variables}, {"default", &Environment::default_variables},
     {"key-file", &Environment::key_files},
 };
 

@@ -25,6 +25,7 @@ struct Environment {
     // What the packages' activation does, as NAME=value.
     Strings set_variables;
     Strings prepended_variables;
+    Strings default_variables;
     Strings key_files; // relative to the root
 };
 

@@ -68,6 +68,10 @@ void apply_activation(Variables& variables, const Environment& environment) {
         const std::string name(take_field(value, '='));
         variables[name] = value;
     }
+    for (std::string_view value : environment.default_variables) {
+        const std::string name(take_field(value, '='));
+        variables.emplace(name, value);
+    }
     for (std::string_view value : environment.prepended_variables) {
         const std::string name(take_field(value, '='));
         const std::string rest(lookup(variables, name));

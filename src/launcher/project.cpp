@@ -23,7 +23,9 @@ Path find_nearest_manifest() {
         }
         if (folder == folder.parent_path()) {
             throw Error("there is no envrun.yaml here or in any folder above", "",
-                        "write one with lines such as `cuda: 12.4`, or name a manifest with --manifest FILE");
+                        path_exists(start / "envrun.yml")
+                            ? "rename envrun.yml to envrun.yaml"
+                            : "write one with lines such as `cuda: 12.4`, or name a manifest with --manifest FILE");
         }
     }
 }

@@ -18,6 +18,20 @@ constexpr std::string_view toolkit_packages =
 constexpr std::string_view toolkit_libraries =
     "libcublas:libcufft:libcufile:libcurand:libcusolver:libcusparse:libnpp:libnvfatbin:libnvjitlink:libnvjpeg";
 
+constexpr std::pair<std::string_view, std::string_view> conda_names_by_pypi_name[] = {
+    {"torch", "pytorch"},
+    {"sklearn", "scikit-learn"},
+    {"opencv-python", "py-opencv"},
+    {"opencv-python-headless", "py-opencv"},
+    {"tables", "pytables"},
+    {"matplotlib", "matplotlib-base"},
+    {"msgpack", "msgpack-python"},
+    {"graphviz", "python-graphviz"},
+    {"tzdata", "python-tzdata"},
+    {"xxhash", "python-xxhash"},
+    {"torch-geometric", "pytorch_geometric"},
+};
+
 } // namespace
 
 std::optional<HostCompilers> host_compilers_for(std::string_view cuda_release) {
@@ -53,6 +67,12 @@ const std::vector<CudaComponent>& cuda_components() {
         {"sanitizer", "cuda-sanitizer-api", never},
     };
     return components;
+}
+
+std::string conda_name_of(std::string_view pypi_name) {
+    const auto* found =
+        std::ranges::find(conda_names_by_pypi_name, pypi_name, &std::pair<std::string_view, std::string_view>::first);
+    return std::string(found != std::end(conda_names_by_pypi_name) ? found->second : pypi_name);
 }
 
 bool is_toolkit_package(std::string_view name) {

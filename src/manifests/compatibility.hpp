@@ -26,6 +26,9 @@ struct CudaComponent {
 
 const std::vector<CudaComponent>& cuda_components();
 
+// conda-forge's name for a project on PyPI, which is the same for most.
+std::string conda_name_of(std::string_view pypi_name);
+
 // Whether a conda package is a piece of the CUDA toolkit, as libcublas is and cudnn and cuda-python are not.
 bool is_toolkit_package(std::string_view name);
 

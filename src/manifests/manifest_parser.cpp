@@ -65,6 +65,10 @@ Strings read_components(const Yaml& list) {
     }
     Strings chosen;
     for (const Yaml& item : list.items()) {
+        if (matches_any_glob(lower_case(item.text()), "nccl:cudnn")) {
+            item.reject(fmt::format("`{}` is not part of the CUDA toolkit", item.text()),
+                        "cuDNN has the key `cudnn`, and NCCL goes under `packages`");
+        }
         if (!has(known, lower_case(item.text()))) {
             reject_choice(item, "CUDA component", known);
         }
@@ -247,6 +251,10 @@ void read_env(const Yaml& mapping, Manifest& manifest) {
     for (const Yaml& entry : mapping.entries()) {
         check_variable_name(entry, entry.key());
         checked(entry, "", [&] { return expand_references(entry.raw_text(), [](const std::string&) { return ""; }); });
+        if (entry.key().ends_with("PATH") && has(split(entry.raw_text(), ':'), "$" + entry.key())) {
+            entry.reject(fmt::format("${} would stay as those characters", entry.key()),
+                         fmt::format("write ${{{}}}", entry.key()));
+        }
         manifest.job.env.push_back(entry.key() + "=" + entry.raw_text());
     }
 }
@@ -319,6 +327,13 @@ constexpr std::pair<std::string_view, Reader> readers[] = {
     {"as-of", [](const Yaml& value, Manifest&) { reject_unavailable(value, "`as-of`", "remove the key"); }},
 };
 
+constexpr std::pair<std::string_view, std::string_view> misplaced_keys[] = {
+    {"gcc", "compiler: gcc 12"},
+    {"clang", "compiler: clang 17"},
+    {"components", "cuda: {version: 12.4, components: [nvcc]}"},
+    {"dependencies", "packages: [numpy]"},
+};
+
 void check_across_keys(const Yaml& root, const Manifest& manifest) {
     for (const std::string& name : manifest.job.kept_variables) {
         if (std::ranges::any_of(manifest.job.env,
@@ -344,6 +359,11 @@ Manifest parse_manifest(const std::string& bytes, const Path& file) {
     // First, so that a key from a later envrun reads as "upgrade", not as "unknown key".
     if (const std::optional<Yaml> required = root.find("requires-envrun")) {
         check_required_envrun(*required);
+    }
+    for (const auto& [key, place] : misplaced_keys) {
+        if (const std::optional<Yaml> value = root.find(key)) {
+            value->reject(fmt::format("unknown key `{}`", value->key()), fmt::format("write `{}`", place));
+        }
     }
     Strings keys;
     for (const auto& [key, read] : readers) {

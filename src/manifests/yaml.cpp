@@ -147,6 +147,9 @@ std::vector<Yaml> Yaml::fields(const Strings& known) const {
     for (Yaml& field : found) {
         const std::string written = std::exchange(field.key_, lower_case(field.key_));
         if (!has(known, field.key_)) {
+            if (contains(written, ":")) {
+                field.reject(fmt::format("`{}` reads as one word", written), "put a space after the colon");
+            }
             const std::optional<std::string> meant = nearest(field.key_, known);
             field.reject(fmt::format("unknown key `{}`{}", written, key_.empty() ? "" : " in `" + key_ + "`"),
                          meant ? fmt::format("did you mean `{}`?", *meant) : "the keys are " + listing(known));

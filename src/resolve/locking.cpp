@@ -63,13 +63,16 @@ void check_update_names(const Lock& lock, const Strings& names) {
     }
 }
 
-Previous previous_of(const LockedPlatform& section, const LockOptions& options) {
+bool is_cpu_build(const LockedBundle& bundle) { return contains(tail(bundle.path, bundle.path.rfind('-')), "cpu"); }
+
+Previous previous_of(const Manifest& manifest, const LockedPlatform& section, const LockOptions& options) {
+    const bool has_new_cuda = manifest.cuda.is_pinned() && !has(section.requests, "cuda " + manifest.cuda.text());
     Previous previous;
     for (const LockedBundle& bundle : section.bundles) {
         if (std::ranges::any_of(options.update_names,
                                 [&](const std::string& name) { return update_covers(name, bundle.name); })) {
             previous.updated.push_back(bundle.name);
-        } else if (!options.update_all) {
+        } else if (!options.update_all && !(has_new_cuda && is_cpu_build(bundle))) {
             previous.kept.push_back(bundle);
         }
     }
@@ -93,11 +96,12 @@ void report_cpu_builds(const Manifest& manifest, const LockedPlatform& section, 
             return contains(other.build, "cuda") && other.tracked_features == 0;
         };
         const LockedBundle* locked = section.find(name);
-        if (locked != nullptr && contains(tail(locked->path, locked->path.rfind('-')), "cpu") &&
+        if (locked != nullptr && is_cpu_build(*locked) &&
             std::ranges::any_of(catalogue.candidates(name), is_gpu_build)) {
-            reporter.note(fmt::format("{0} is locked to a CPU build, because no GPU build goes with the other pins; "
-                                      "ask for `{0}=*=*cuda*` to see why",
-                                      name));
+            reporter.note(
+                fmt::format("{0} is locked to a CPU build, because no GPU build goes with the rest of the manifest; "
+                            "ask for `{0}=*=*cuda*` to see why",
+                            name));
         }
     }
 }
@@ -156,7 +160,8 @@ Lock relock(const Manifest& manifest, const Lock& old, const LockOptions& option
         LockedPlatform section{manifest.requests_for(platform), {}};
         if (needs_packages(manifest, platform)) {
             Catalogue catalogue(load_indexes(manifest.channels, platform, addresses, network));
-            section.bundles = lock_conda_packages(manifest, platform, catalogue, previous_of(lock[platform], options));
+            section.bundles =
+                lock_conda_packages(manifest, platform, catalogue, previous_of(manifest, lock[platform], options));
             report_cpu_builds(manifest, section, catalogue, network.reporter);
         }
         report_changes(platform, lock[platform], section, network.reporter);

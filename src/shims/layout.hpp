@@ -14,11 +14,13 @@ inline constexpr std::string_view toolkit_headers = "toolkit/include";
 inline constexpr std::string_view nvcc_shim = "toolkit/bin/nvcc";
 inline constexpr std::string_view nvcc_program = "toolkit/bin/nvcc-pinned";
 inline constexpr std::string_view shims = "shims";
+// Links to the multiarch half of the headers of Debian's Pythons.
+inline constexpr std::string_view host_headers = "host-headers";
 inline constexpr std::string_view host_tools = "host-tools";
 inline constexpr std::string_view guard = "envrun-guard.so";
 
-// Lines of `key=value`: `cuda` and `cudnn` give the pinned releases, and a compiler shim's name gives its
-// program, relative to the environment.
+// Lines of `key=value`: `cuda`, `cudnn`, `python` and `compiler` give the pinned versions, and a compiler shim's name
+// gives its program, relative to the environment.
 inline constexpr std::string_view pins_file = "pins.conf";
 
 // Colon-separated patterns, from the manifest's `host.libraries`.

@@ -85,7 +85,10 @@ def gpu_channel(folder, scratch):
         "lib/libcudart.so.12": Link(f"../{TARGET}/lib/libcudart.so.12"),
     }
     channel.add("cuda-cudart-dev", "12.4.127", cudart, depends=release)
-    cublas = {f"{TARGET}/lib/libcublas.so.12": built("libcublas.so.12", 120405)}
+    cublas = {
+        f"{TARGET}/lib/libcublas.so.12": built("libcublas.so.12", 120405),
+        "lib/libcublas.so.12": Link(f"../{TARGET}/lib/libcublas.so.12"),
+    }
     channel.add("libcublas", "12.4.5.8", cublas, depends=release)
     stub = {f"{TARGET}/lib/stubs/libcuda.so": built("libcuda.so", 34, "libcuda.so.1")}
     channel.add("cuda-driver-dev_linux-64", "12.4.127", stub, subdir="noarch", depends=release)

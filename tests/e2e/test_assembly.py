@@ -74,7 +74,7 @@ def test_links_of_two_packages_cannot_lead_outside(project, channel, tmp_path):
 
 def test_activation_runs_once_and_is_replayed(project, channel):
     script = """echo ran >> "$CONDA_PREFIX/runs"; echo noise
-export DATA="$CONDA_PREFIX/share" LEAK="$SECRET" CFLAGS=-O0
+export DATA="$CONDA_PREFIX/share" LEAK="$SECRET" CFLAGS=-O0 LEVEL="${LEVEL:-1}"
 export PLUGINS="$CONDA_PREFIX/plugins${PLUGINS:+:$PLUGINS}"
 export PATH="$CONDA_PREFIX/tools:$PATH" LD_LIBRARY_PATH="$CONDA_PREFIX/lib"
 """
@@ -83,7 +83,8 @@ export PATH="$CONDA_PREFIX/tools:$PATH" LD_LIBRARY_PATH="$CONDA_PREFIX/lib"
     channel.add("gcc_linux-64", "1", {"etc/conda/activate.d/gcc.sh": "export CC=from-script"})
     project.write("packages: [a, gcc_linux-64]").output("true", SECRET="x")
     prefix = project.prefix()
-    job = project.job_variables(PLUGINS="/mine", DATA="/other", CFLAGS="-O3")
+    job = project.job_variables(PLUGINS="/mine", DATA="/other", CFLAGS="-O3", LEVEL="2")
+    assert (job["LEVEL"], project.job_variables()["LEVEL"]) == ("2", "1")
     assert (job["PLUGINS"], job["DATA"]) == (f"{prefix}/plugins:/mine", f"{prefix}/share")
     assert (job["MODE"], job.get("LEAK", ""), job["CFLAGS"]) == ('a "b"', "", "-O3")
     assert job["PATH"] == f"{prefix}/bin:{prefix}/tools:/usr/bin:/bin"
@@ -95,7 +96,7 @@ def test_link_scripts_run_only_when_allowed(project, channel):
     script = 'echo "$PKG_NAME $PKG_VERSION" >> "$PREFIX/state"; echo hello > "$PREFIX/.messages.txt"'
     channel.add("a", "1", {"bin/.a-post-link.sh": script, "state": ""})
     channel.add("bad", "1", {"bin/.bad-pre-link.sh": "echo broken >&2; exit 3"})
-    assert "skipped the install script of a" in project.write("packages: [a]").run("fetch").stderr
+    assert "did not run the install script of a" in project.write("packages: [a]").run("fetch").stderr
     plain = project.prefix()
     assert "a says: hello" in project.write("packages: [a]\nlink-scripts: [a]").run("fetch").stderr
     assert ((project.prefix() / "state").read_text(), (plain / "state").read_text()) == ("a 1\n", "")
@@ -135,3 +136,11 @@ def test_a_copy_of_the_cache_does_not_use_the_original(job, tmp_path):
 @pytest.mark.parametrize(("name", "cause"), [("a:b", "holds `:`"), ("a$b", "holds `$`"), ("x" * 220, "too long")])
 def test_a_cache_path_that_would_break_isolation_is_refused(job, tmp_path, name, cause):
     assert cause in job.failure("true", ENVRUN_CACHE=tmp_path / name)
+
+
+def test_fetch_notices_any_file_that_is_gone(job):
+    job.output("fetch")
+    for path in job.cache.glob("v1/*/**/cuda_runtime_api.h"):
+        path.unlink()
+    job.output("fetch")
+    assert "12040" in job.shell('cat "$CUDA_HOME/include/cuda_runtime_api.h"')

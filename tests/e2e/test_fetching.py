@@ -68,6 +68,8 @@ def test_a_server_that_is_down_is_named_without_the_password(project, server):
     message = project.write("packages: [a]").failure("true", ENVRUN_CONDA_MIRROR=f"http://me:secret@{server.address}")
     assert server.address in message
     assert "secret" not in message
+    assert "secret" not in project.failure("true", http_proxy=f"http://me:secret@x@{server.address}")
+    assert "secret" not in project.failure("true", ENVRUN_CONDA_MIRROR=f"me:secret@{server.address}")
 
 
 def special(kind, target=""):
@@ -86,9 +88,10 @@ def special(kind, target=""):
         [("link", Link("../../../.."))],
         [("d/up", Link("..")), ("out", Link("d/up/../../../..")), ("out/escaped", "x")],
         [("here", Link(".")), ("out", Link("here/..")), ("out/escaped", "x")],
+        [("d/up", Link("..")), ("out", Link("d/up/.."))],
         [("escaped", special(tarfile.LNKTYPE, "../../../../project/envrun.yaml"))],
     ],
-    ids=["dots", "absolute", "through-link", "link", "link-chain", "link-to-self", "hard-link"],
+    ids=["dots", "absolute", "through-link", "link", "link-chain", "link-to-self", "chain-alone", "hard-link"],
 )
 def test_no_entry_leaves_its_bundle(project, channel, tmp_path, suffix, entries):
     def placed(text):

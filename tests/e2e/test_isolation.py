@@ -180,3 +180,25 @@ def test_a_loader_that_the_guard_would_harm_gets_paths_and_is_told_once(job):
     assert second.stderr == ""
     assert "LD_AUDIT" not in second.stdout
     assert job.info()["isolation"] == "paths"
+
+
+def test_a_conda_environments_cuda_is_no_wheel(job, tmp_path):
+    cudart = standins.library(tmp_path / "conda/lib/libcudart.so.12", 12010)
+    flags = ["-shared", "-Wl,--no-as-needed,--disable-new-dtags,-rpath,$ORIGIN/../../..", cudart]
+    extension = standins.program(tmp_path / "conda/lib/python3.11/site-packages/pkg/ext.so", "", *flags)
+    command = [standins.HOST_PYTHON, "-c", f"import ctypes; print(ctypes.CDLL('{extension}').version())"]
+    assert (on_host(job, *command), job.write(job.cuda).output(*command)) == ("12010", "12040")
+
+
+def test_the_hosts_nvcc_does_not_build_against_pinned_libraries(job, stray):
+    result = job.write("cuda: {version: 12.4, components: cudart}").run(stray / "bin/nvcc")
+    assert (result.returncode, result.stdout, "`nvcc` among" in result.stderr) == (127, "", True)
+
+
+def test_a_build_folder_with_other_pins_is_stopped(job, stray):
+    compiler = job.output("printenv", "CC")
+    assert job.write(job.everything + "packages: [libcublas]\nlink-scripts: [cudnn]").output(compiler, "-dumpmachine")
+    assert "delete its build folder" in job.write(job.cuda).failure(compiler, "-dumpmachine")
+    record = job.folder / "CMakeFiles/3.25.1/CMakeCUDACompiler.cmake"
+    standins.script(record, f'set(CMAKE_CUDA_HOST_IMPLICIT_LINK_DIRECTORIES "{stray}/lib64")')
+    assert "configured outside envrun" in job.failure(stray / "bin/nvcc", "-o", "CMakeFiles/a.dir/a.o")

@@ -29,6 +29,7 @@ def test_a_first_run_leaves_the_job_no_descriptor_and_no_changed_signal(job, com
 def test_exit_statuses(job):
     (job.folder / "plain").write_text("")
     standins.script(job.folder / "dos", "").write_text("#!/bin/sh\r\n")
+    assert job.run("absent-on-a-first-run").returncode == 127
     assert job.run("sh", "-c", "exit 7").returncode == 7
     for program, status, words in (
         ("./plain", 126, "permission"),

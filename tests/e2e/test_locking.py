@@ -90,7 +90,8 @@ def test_what_does_not_exist_is_named_with_what_does(project, channel):
     channel.add("broken", "1", depends=["absent"])
     message = project.write("\npython: 3.1").failure("lock")
     assert "envrun.yaml:2: no version" in message
-    assert "3.9 or 3.10" in message
+    assert "did you mean 3.10?" in message
+    assert "3.9 or 3.10" in project.write("python: 3.11").failure("lock")
     assert "such as 12.4" in project.write("cuda: 12.7").failure("lock")
     assert "did you mean `python`?" in project.write("packages: [pyhton]").failure("lock")
     assert "broken 1 needs absent, which no channel has" in project.write("packages: [broken]").failure("lock")
@@ -127,6 +128,7 @@ def test_a_pinned_cuda_takes_the_gpu_build_or_says_that_it_could_not(project, ch
     channel.add("pytorch", "2.5", build="cuda124", depends=["__cuda", "cuda-version 12.4"])
     channel.add("pytorch", "2.9", build="cpu")
     manifest = "cuda: {version: %s, components: nvjitlink}\npackages: [pytorch]"
+    assert project.write("packages: [pytorch]").locked()["pytorch"] == "2.9-cpu"
     assert project.write(manifest % "12.4").locked()["pytorch"] == "2.5-cuda124"
     assert "pytorch is locked to a CPU build" in project.write(manifest % "12.9").run("lock").stderr
     assert "with no `cuda`" in project.write("packages: [pytorch=2.5]").failure("lock")

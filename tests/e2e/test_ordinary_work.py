@@ -133,3 +133,21 @@ def test_the_pinned_python_and_native_programs_get_no_other_pythons_wheels(job, 
     site, framework, _ = venv
     assert job.output("python", "-c", CALL, framework) == "12040"
     assert job.output(load, site / "nvidia/cuda_runtime/lib/libcudart.so.12") == "12040"
+
+
+def test_a_projects_own_copy_of_a_header_wins(job):
+    (job.folder / "vendored").mkdir()
+    (job.folder / "vendored/cudnn.h").write_text("own")
+    (job.prefix().parent / "toolkit/include/cudnn.h").write_text("pinned")
+    assert job.shell("echo '#include <cudnn.h>' | g++ -isystem vendored -E -P -") == "own"
+
+
+def test_a_sites_fortran_runtime_stays_though_its_compiler_is_a_rival(job, load, tmp_path):
+    for file in ("bin/gcc", "lib/gcc/x"):
+        standins.script(tmp_path / "gcc-9" / file, "")
+    runtime = standins.library(tmp_path / "gcc-9/lib64/libgfortran.so.77", 77)
+    assert job.output(load, runtime.name, LD_LIBRARY_PATH=runtime.parent) == "77"
+
+
+def test_a_cudnn_pinned_alone_finds_the_cublas_that_came_with_it(job, load):
+    assert job.write("cudnn: 8.9").output(load, "libcublas.so.12") == "120405"

@@ -7,11 +7,11 @@ using namespace envrun;
 namespace {
 
 std::string for_nvcc(const char* line, const char* root = "/e") {
-    return join(shim::nvcc_arguments(words(line), {root, true, true, true}), "|");
+    return join(shim::nvcc_arguments(words(line), {root, true, true, true, false, false}), "|");
 }
 
 bool gets_linker_flags(const char* line) {
-    return has(shim::compiler_arguments(words(line), {"/e", true, true, true}), "-rpath");
+    return has(shim::compiler_arguments(words(line), {"/e", true, true, true, false, false}), "-rpath");
 }
 
 } // namespace
@@ -57,7 +57,8 @@ TEST_CASE("linker flags are added only to a link") {
     for (const char* line : {"a.c", "a.o -o a", "-xc -", "@objects.rsp"}) {
         CHECK_MESSAGE(gets_linker_flags(line), std::string(line));
     }
-    for (const char* line : {"-v", "--version", "-c a.c", "-E -", "a.h -o a.gch", "-x c++-header a -o b", "-v -I x"}) {
+    for (const char* line :
+         {"-v", "--version", "-c a.c", "-E -", "a.h -o a.gch", "-x c++-header a -o b", "-v -I x", "-static-pie a.c"}) {
         CHECK_MESSAGE(!gets_linker_flags(line), std::string(line));
     }
 }

@@ -54,7 +54,11 @@ Strings gpu_architectures(const Driver& driver, const Cache& cache, const Variab
             {helper_file("query-gpus"), driver.library.empty() ? "libcuda.so.1" : driver.library.string()},
             {{"LD_LIBRARY_PATH", std::string(lookup(variables, "LD_LIBRARY_PATH"))}}, std::chrono::seconds(20));
         Records facts;
-        facts.add_each("arch", outcome.status == 0 ? words(outcome.output) : Strings{});
+        if (outcome.status == 0) {
+            facts.add_each("arch", words(outcome.output));
+        } else {
+            expire_soon(facts);
+        }
         return facts;
     };
     return remembered(cache, "gpus-" + key, ask_driver).all("arch");

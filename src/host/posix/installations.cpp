@@ -57,10 +57,12 @@ bool Rivals::judge_root(const std::string& root) const {
     }
     const std::string& compiler = provided_.compiler;
     const bool is_toolkit = provided_.cuda && is_plain_file(root + "/bin/nvcc");
+    // A compiler's own installation has no pkgconfig folder; one that it shares, as in Homebrew, has.
     const bool is_compiler =
         !compiler.empty() &&
         ((path_exists(root + "/bin/gcc") && (path_exists(root + "/lib/gcc") || path_exists(root + "/libexec/gcc"))) ||
-         (compiler == "clang" && path_exists(root + "/lib/clang")));
+         (compiler == "clang" && path_exists(root + "/lib/clang"))) &&
+        !path_exists(root + "/lib/pkgconfig");
     const bool is_python = provided_.python && matches_glob(root, "*pyenv/versions/*");
     return (is_toolkit || is_compiler || is_python) && !path_exists(root + "/bin/mpirun");
 }
@@ -97,7 +99,8 @@ bool Rivals::is_rival_library_folder(const std::string& folder) {
         const Family family = family_of(name);
         const bool is_wanted = (family == Family::driver && !is_stubs) ||
                                (family != Family::other && matches_any_glob(name, provided_.host_libraries));
-        if (is_wanted) {
+        // A site's MPI and BLAS need the Fortran runtime of the compiler that built them.
+        if (is_wanted || (name.starts_with("libgfortran.so") && !(root && path_exists(*root + "/conda-meta")))) {
             return false;
         }
         has_rival |= is_rival_library(name);

@@ -25,6 +25,9 @@ Records probe_loader() {
     Variables variables;
     enable_guard(variables, helper_file(layout::guard));
     const Outcome guarded = run_captured(probe, variables, limit);
+    if (guarded.status > 128) {
+        throw Error("the test of this machine's loader was killed", std::string(trim(guarded.errors)), "try again");
+    }
     Records facts;
     facts.add("glibc", bare.output);
     if (guarded.output.empty()) {

@@ -26,6 +26,11 @@ std::string versions_near(const std::set<Version>& versions, const std::string& 
     const Version point(words(digits, ".").empty() ? "0" : join(words(digits, "."), "."));
     const bool has_release =
         std::ranges::any_of(versions, [&](const Version& version) { return version.release() == point.release(); });
+    // Other YAML readers turn 3.10 into 3.1.
+    if (std::ranges::any_of(versions,
+                            [&](const Version& version) { return version.release() == point.text() + "0"; })) {
+        return fmt::format("did you mean {}0?", point.text());
+    }
     Strings shown;
     std::ptrdiff_t below = 0;
     for (const Version& version : versions) {
@@ -93,13 +98,20 @@ private:
         }
         const std::string where = fmt::format("{} for {}", listing(manifest_.channels, "or"), platform_);
         if (candidates.empty()) {
-            const std::optional<std::string> meant = nearest(wanted.name(), catalogue_.names());
+            const std::optional<std::string> meant = conda_name_of(wanted.name()) != wanted.name()
+                                                         ? conda_name_of(wanted.name())
+                                                         : nearest(wanted.name(), catalogue_.names());
             const bool is_users_name = contains(lower_case(request.words), "`" + wanted.name());
             reject(request.line, fmt::format("there is no package `{}` in {}", wanted.name(), where),
                    meant && is_users_name && *meant != wanted.name()
                        ? fmt::format("did you mean `{}`?", *meant)
                        : "check `channels`, and that the mirror has the package",
                    is_users_name ? "" : request.words + " needs it");
+        }
+        if (const Strings parts = words(wanted.text());
+            parts.size() > 1 && !catalogue_.candidates(lower_case(parts[1])).empty()) {
+            reject(request.line, fmt::format("{} reads as a package and its version", request.words),
+                   "put a comma between packages");
         }
         const std::set<Version> versions = versions_of(wanted.name(), catalogue_);
         const bool has_version =
@@ -270,7 +282,7 @@ Goal goal_for(const Manifest& manifest, std::string_view platform, const std::st
 
 bool update_covers(std::string_view name, std::string_view package) {
     return name == package || (name == "cuda" && (package == "cuda-version" || is_toolkit_package(package))) ||
-           (name == "compiler" && matches_any_glob(package, "gxx_impl_*:gcc_impl_*:clangxx"));
+           (matches_any_glob(name, "compiler:gcc:clang") && matches_any_glob(package, "gxx_impl_*:gcc_impl_*:clangxx"));
 }
 
 } // namespace envrun

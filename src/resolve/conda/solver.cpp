@@ -265,6 +265,7 @@ Strings unmet_needs(std::vector<Request> conflict, const Graph& graph) {
     };
     Strings reasons;
     std::set<std::string_view> told;
+    const Version* best = choices.empty() ? nullptr : graph.nodes()[choices.front()].candidate->version;
     for (const std::size_t choice : choices) {
         if (reasons.size() == most_reasons) {
             break;
@@ -272,7 +273,10 @@ Strings unmet_needs(std::vector<Request> conflict, const Graph& graph) {
         const Graph::Node& node = graph.nodes()[choice];
         const Graph::Edge* edge = find_unmet(node.needs, Demand::Kind::one_of);
         edge = edge != nullptr ? edge : find_unmet(node.conflicts, Demand::Kind::none_of);
-        if (edge != nullptr && told.insert(package_name_in(edge->text)).second) {
+        if (edge != nullptr &&
+            told.insert(node.candidate->version == best && contains(edge->text, "cuda") ? std::string_view(edge->text)
+                                                                                        : package_name_in(edge->text))
+                .second) {
             reasons.push_back(fmt::format("{} {} needs {}{}", node.candidate->bundle.name,
                                           node.candidate->bundle.version, edge->text,
                                           edge->targets.empty() ? ", which no channel has" : ""));

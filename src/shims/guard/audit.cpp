@@ -15,18 +15,25 @@ namespace {
 bool loader_takes_path_for_name = true;
 const char* answer_for_first_candidate = nullptr;
 
-void become_pinned_nvcc(char** arguments, char** variables) {
-    if (file_name_of(own_program()) != "nvcc" || is_within(own_program(), environment_root())) {
+void become_pinned_tool(char** arguments, char** variables) {
+    const std::string_view name = file_name_of(own_program());
+    if (!matches_any_glob(name, "nvcc:ptxas:nvlink:fatbinary") || is_within(own_program(), environment_root()) ||
+        !site_packages_of(own_program()).empty() || pinned_release("cuda").empty()) {
         return;
     }
-    static Text shim;
-    execute(shim.assign({environment_root(), "/", layout::nvcc_shim}).c_str(), arguments, variables);
+    static Text pinned;
+    execute(pinned.assign({environment_root(), "/", layout::toolkit, "/bin/", name}).c_str(), arguments, variables);
+    if (name == "nvcc") {
+        say({"refused ", own_program(), ", which would build against another CUDA than the pinned ",
+             pinned_release("cuda"), ". Pin it with `cuda`, and `nvcc` among its `components`"});
+        exit_process(127);
+    }
 }
 
 // glibc passes constructors the arguments of main.
 [[gnu::constructor]] void start(int /*count*/, char** arguments, char** variables) {
     remember_variables(variables);
-    become_pinned_nvcc(arguments, variables);
+    become_pinned_tool(arguments, variables);
 }
 
 const char* answer_search(const char* name, const char* requester, unsigned stage) {
@@ -66,8 +73,11 @@ extern "C" {
 
 // dlmopen of a full path skips la_objsearch, and by now the load can no longer be made to fail.
 [[gnu::visibility("default")]] unsigned la_objopen(link_map* library, Lmid_t name_space, uintptr_t* /*cookie*/) {
-    if (name_space != LM_ID_BASE && answer_for_first_candidate == nullptr &&
-        replace_candidate(library->l_name, "") != nullptr) {
+    if (name_space == LM_ID_BASE || answer_for_first_candidate != nullptr) {
+        return 0;
+    }
+    if (const char* other = replace_candidate(library->l_name, "");
+        other != nullptr && !envrun::is_within(library->l_name, environment_root())) {
         say({"stopped the program: it opened ", library->l_name, " with dlmopen, past the pins"});
         exit_process(125);
     }

@@ -23,7 +23,10 @@ bool is_foreign_python(std::string_view requester) {
 
 } // namespace
 
-bool is_exempt(std::string_view path, Family family, std::string_view requester) {
+bool is_exempt(std::string_view given_path, Family family, std::string_view requester) {
+    // A conda extension reaches its environment's lib folder as site-packages/NAME/../../..
+    static Text collapsed;
+    const std::string_view path = collapsed.assign({given_path}).collapse_parents().view();
     return (family == Family::profiling && matches_any_glob(path, profiler_folders)) ||
            (!site_packages_of(path).empty() && is_foreign_python(requester));
 }

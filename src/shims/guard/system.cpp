@@ -39,6 +39,24 @@ Text& Text::append(std::string_view part) {
     return *this;
 }
 
+Text& Text::collapse_parents() {
+    std::string_view rest = view();
+    // Writing never overtakes reading.
+    for (size_ = 0; !rest.empty();) {
+        const std::string_view part = head(rest, rest.find('/', 1));
+        rest.remove_prefix(part.size());
+        if (part == "/.." && contains(view(), "/")) {
+            size_ = folder_of(view()).size();
+        } else if (part != "/." && part != "/") {
+            for (const char c : part) {
+                bytes_[size_++] = c;
+            }
+        }
+    }
+    bytes_[size_] = '\0';
+    return *this;
+}
+
 bool Text::read_link(const char* path) {
     const long length = call_kernel(SYS_readlink, path, &bytes_[0], capacity);
     size_ = length > 0 ? static_cast<std::size_t>(length) : 0;

@@ -13,6 +13,8 @@ class Text {
 public:
     Text& assign(std::initializer_list<std::string_view> parts);
     Text& append(std::string_view part);
+    // Takes out each "name/..", going by the text alone.
+    Text& collapse_parents();
     bool read_link(const char* path);
     bool read_file(const char* path);
     [[nodiscard]] std::string_view view() const { return {bytes_, size_}; }

@@ -15,12 +15,19 @@ bool is_enforced(std::string_view file_name) {
 
 bool is_in_stubs_folder(std::string_view path) { return file_name_of(folder_of(path)) == "stubs"; }
 
+std::string_view how_to_pin(std::string_view name) {
+    if (family_of(name) == Family::cudnn) {
+        return "`cudnn`";
+    }
+    return library_stem(name) == "nccl" ? "`packages: [nccl]`" : "`cuda` and its `components`";
+}
+
 void report_refusal(std::string_view path, std::string_view name) {
     static Text reported;
     if (!matches_any_glob(name, reported.view())) {
         reported.append(name).append(":");
-        say({"refused ", path, ", which the manifest does not pin. Pin it, or allow it with `host: {libraries: [lib",
-             library_stem(name), "*]}`"});
+        say({"refused ", path, ", which the manifest does not pin. Pin it with ", how_to_pin(name),
+             ", or allow it with `host: {libraries: [lib", library_stem(name), "*]}`"});
     }
 }
 
@@ -36,7 +43,11 @@ const char* replace_driver(const SharedLibrary& library, std::string_view name, 
 const char* replace_toolkit_library(std::string_view name, std::string_view path, std::string_view real_path,
                                     const char* requester) {
     if (!is_in_stubs_folder(real_path)) {
-        if (!governs(family_of(name)) || is_within(real_path, environment_root())) {
+        if (is_within(real_path, environment_root())) {
+            // Not the link, so that $ORIGIN leads the library to its own dependencies.
+            return path == real_path ? nullptr : answer.assign({real_path}).c_str();
+        }
+        if (!governs(family_of(name))) {
             return nullptr;
         }
         if (is_exempt(path, family_of(name), requester)) {

@@ -4,6 +4,7 @@
 #include "shims/slices.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <unistd.h>
 
 namespace envrun::shim {
@@ -110,17 +111,66 @@ bool includes_rival_headers(const Arguments& arguments, std::size_t at, const Pi
 }
 
 // The pinned headers go ahead of a rival's, but otherwise last: a project's own cuda.h or its copy of CUB
-// must still win. Returns whether they were added.
-bool put_pinned_headers_before_rivals(Arguments& arguments, const Pins& pins) {
+// must still win.
+void add_pinned_headers(Arguments& arguments, const Pins& pins) {
+    const std::string headers = inside(pins, layout::toolkit_headers);
     for (std::size_t at = 0; at < arguments.size(); ++at) {
         const bool is_passed_on = at > 0 && arguments[at - 1].starts_with("-X");
         if (!is_passed_on && includes_rival_headers(arguments, at, pins)) {
-            arguments.insert(arguments.begin() + static_cast<std::ptrdiff_t>(at),
-                             "-I" + inside(pins, layout::toolkit_headers));
-            return true;
+            arguments.insert(arguments.begin() + static_cast<std::ptrdiff_t>(at), "-I" + headers);
+            return;
         }
     }
-    return false;
+    const char* search_path = std::getenv("CPATH");
+    bool is_outranked = false;
+    for (std::string_view rest = search_path != nullptr ? search_path : ""; !rest.empty();) {
+        is_outranked |= holds_rival_headers(std::string(take_field(rest, ':')), pins);
+    }
+    if (std::ranges::find(arguments, "-I" + headers) == arguments.end()) {
+        arguments.push_back((is_outranked ? "-I" : "-isystem") + headers);
+    }
+}
+
+// The host's cuDNN or NCCL, where the manifest allows it, lies in the toolkit that was mapped away.
+Arguments unmapped_folders(const Arguments& given, const Pins& pins, std::string_view include_option) {
+    Arguments folders;
+    for (std::size_t at = 0; at < given.size() && pins.cuda && pins.allows_host_libraries; ++at) {
+        const std::string argument =
+            at > 0 && (given[at - 1] == "-I" || given[at - 1] == "-L") ? given[at - 1] + given[at] : given[at];
+        if (matches_any_glob(argument, "-I/*:-L/*") && map_host_toolkit(argument, pins) != argument) {
+            folders.push_back(argument[1] == 'I' ? std::string(include_option) + argument.substr(2) : argument);
+        }
+    }
+    return folders;
+}
+
+bool has_any(const Arguments& arguments, std::string_view patterns) {
+    return std::ranges::any_of(arguments,
+                               [&](const std::string& argument) { return matches_any_glob(argument, patterns); });
+}
+
+void append(Arguments& arguments, const Arguments& more) {
+    arguments.insert(arguments.end(), more.begin(), more.end());
+}
+
+void add_pinned_packages(Arguments& arguments, const Pins& pins, bool is_linking) {
+    const std::string prefix = inside(pins, layout::prefix);
+    arguments.push_back("-isystem" + prefix + "/include");
+    if (has_any(arguments, "*/usr/include/python*")) {
+        arguments.push_back("-idirafter" + inside(pins, layout::host_headers));
+    }
+    if (pins.compiler_is_clang) {
+        arguments.emplace_back("-Wno-unused-command-line-argument");
+    }
+    if (is_linking) {
+        // A linker with a sysroot looks for -rpath inside it, so the libraries' own needs take -rpath-link.
+        append(arguments, {"-L" + prefix + "/lib", "-Xlinker", "-rpath-link", "-Xlinker", prefix + "/lib"});
+    }
+    if (is_linking && !has_any(arguments, "-static:-static-pie")) {
+        append(arguments, {"-Xlinker", "-rpath", "-Xlinker", prefix + "/lib"});
+        // As DT_RPATH, which an older libstdc++ on LD_LIBRARY_PATH does not outrank.
+        arguments.insert(arguments.begin(), "-Wl,--disable-new-dtags");
+    }
 }
 
 // Linker flags count as input, so adding them to `gcc -v` or to a header's compilation would start a link.
@@ -152,34 +202,27 @@ Arguments with_pinned_paths(const Arguments& given, const Pins& pins) {
 Arguments compiler_arguments(const Arguments& given, const Pins& pins) {
     Arguments arguments = with_pinned_paths(given, pins);
     const bool is_linking = links(arguments);
-    const bool has_toolkit = pins.cuda || pins.cudnn;
-    if (has_toolkit && !put_pinned_headers_before_rivals(arguments, pins)) {
-        arguments.push_back("-I" + inside(pins, layout::toolkit_headers));
+    const Arguments operands(std::ranges::find(arguments, "--"), arguments.end());
+    arguments.resize(arguments.size() - operands.size());
+    if (pins.cuda || pins.cudnn) {
+        add_pinned_headers(arguments, pins);
     }
-    const std::string prefix = inside(pins, layout::prefix);
-    if (pins.compiler) {
-        arguments.insert(arguments.end(), {"-isystem", prefix + "/include"});
-    }
-    if (is_linking && has_toolkit) {
+    if (is_linking && (pins.cuda || pins.cudnn)) {
         arguments.insert(arguments.begin(), "-L" + inside(pins, layout::toolkit_libraries));
         arguments.push_back("-L" + inside(pins, layout::toolkit_stubs));
     }
-    if (is_linking && pins.compiler) {
-        arguments.push_back("-L" + prefix + "/lib");
-        // A linker with a sysroot looks for -rpath inside it, so the libraries' own needs take -rpath-link.
-        for (const char* option : {"-rpath", "-rpath-link"}) {
-            arguments.insert(arguments.end(), {"-Xlinker", option, "-Xlinker", prefix + "/lib"});
-        }
+    if (pins.compiler) {
+        add_pinned_packages(arguments, pins, is_linking);
     }
+    append(arguments, unmapped_folders(given, pins, "-idirafter"));
+    append(arguments, operands);
     return arguments;
 }
 
 Arguments nvcc_arguments(const Arguments& given, const Pins& pins) {
     Arguments arguments = with_pinned_paths(given, pins);
-    const bool names_host_compiler = std::ranges::any_of(arguments, [](const std::string& argument) {
-        return matches_any_glob(argument, "-ccbin*:--compiler-bindir*");
-    });
-    if (!names_host_compiler && !arguments.empty()) {
+    append(arguments, unmapped_folders(given, pins, "-I"));
+    if (!arguments.empty() && !has_any(arguments, "-ccbin*:--compiler-bindir*")) {
         arguments.insert(arguments.begin(), {"-ccbin", inside(pins, layout::shims) + "/c++"});
     }
     return arguments;

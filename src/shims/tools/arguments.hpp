@@ -13,6 +13,8 @@ struct Pins {
     bool cuda = false;
     bool cudnn = false;
     bool compiler = false;
+    bool compiler_is_clang = false;
+    bool allows_host_libraries = false;
 };
 
 // For gcc, clang and their kin.

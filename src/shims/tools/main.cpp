@@ -4,7 +4,9 @@
 #include "shims/layout.hpp"
 #include "shims/slices.hpp"
 #include "shims/tools/arguments.hpp"
+#include "shims/tools/build_folder.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <climits>
 #include <cstdio>
@@ -24,13 +26,6 @@ std::string own_path() {
     char path[PATH_MAX];
     const ssize_t length = readlink("/proc/self/exe", path, sizeof path);
     return {path, length > 0 ? static_cast<std::size_t>(length) : 0};
-}
-
-std::string read_pins(const std::string& root) {
-    std::string text(PATH_MAX, '\0');
-    FILE* file = std::fopen((root + "/" + std::string(layout::pins_file)).c_str(), "re");
-    text.resize(file != nullptr ? std::fread(text.data(), 1, text.size(), file) : 0);
-    return text;
 }
 
 // A host compiler gets a PATH without the environment: its own linker, and no way for ccache to call back.
@@ -80,10 +75,21 @@ int run_as(const std::string& self, const Arguments& given) {
     }
     const std::string root(name == "nvcc" ? folder_of(folder_of(folder)) : folder_of(folder));
     const std::string shims = root + "/" + std::string(layout::shims);
-    const std::string settings = read_pins(root);
+    const std::string settings = read_start_of(root + "/" + std::string(layout::pins_file));
     const std::string_view pinned_program = value_of(settings, name);
-    const Pins pins{root, !value_of(settings, "cuda").empty(), !value_of(settings, "cudnn").empty(),
-                    !pinned_program.empty()};
+    const Pins pins{root,
+                    !value_of(settings, "cuda").empty(),
+                    !value_of(settings, "cudnn").empty(),
+                    !pinned_program.empty(),
+                    contains(pinned_program, "clang"),
+                    !variable(layout::host_libraries_variable).empty()};
+    const bool is_from_cmake =
+        std::ranges::any_of(given, [](const std::string& word) { return contains(word, "CMakeFiles/"); });
+    if (const std::string problem = stale_build_folder(root, name == "nvcc" && is_from_cmake); !problem.empty()) {
+        (void)std::fprintf(stderr, "envrun: error: %s\n  hint: delete its build folder, and configure it again\n",
+                           problem.c_str());
+        return 125;
+    }
     if (name == "nvcc") {
         // `-ccbin g++` means the shim too.
         setenv("PATH", (shims + ":" + path_without(shims)).c_str(), 1);

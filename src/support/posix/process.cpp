@@ -95,8 +95,8 @@ Variables own_variables() {
 }
 
 void set_own_variables(const Variables& variables) {
-    static std::optional<CStrings> storage;
-    environ = storage.emplace(variables).get();
+    // Never freed: libraries read variables in their destructors.
+    environ = (new CStrings(variables))->get();
 }
 
 std::string_view lookup(const Variables& variables, std::string_view name) {

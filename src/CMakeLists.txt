@@ -42,12 +42,13 @@ envrun_install(shim libexec/envrun shim)
 # What a warm launch needs. It links statically.
 
 add_library(launching STATIC
-  support/files.cpp support/parallel.cpp support/records.cpp support/relative_path.cpp support/text.cpp
+  support/files.cpp support/parallel.cpp support/records.cpp support/relative_path.cpp support/text.cpp support/text_lines.cpp
   support/posix/cores.cpp support/posix/files.cpp support/posix/interrupt.cpp support/posix/process.cpp
-  manifests/job_options.cpp manifests/version.cpp manifests/yaml.cpp
-  host/cache.cpp host/helpers.cpp host/settings.cpp
+  manifests/job_options.cpp manifests/requirements.cpp manifests/version.cpp manifests/yaml.cpp
+  host/cache.cpp host/helpers.cpp host/local_files.cpp host/settings.cpp
   host/posix/driver.cpp host/posix/installations.cpp host/posix/loader.cpp
   launcher/architectures.cpp launcher/environment.cpp launcher/job_variables.cpp launcher/launch.cpp
+  launcher/layer.cpp
   launcher/original_state.cpp launcher/plan.cpp launcher/project.cpp launcher/search_paths.cpp
   cli/console.cpp cli/context.cpp cli/invocation.cpp)
 target_include_directories(launching PUBLIC .)
@@ -69,17 +70,21 @@ envrun_install(query_gpus libexec/envrun query-gpus)
 add_library(preparing STATIC
   support/json_reading.cpp support/json_writing.cpp
   manifests/compatibility.cpp manifests/lock.cpp manifests/manifest.cpp manifests/manifest_parser.cpp
-  manifests/match_spec.cpp manifests/version_range.cpp
+  manifests/frameworks.cpp manifests/match_spec.cpp manifests/version_range.cpp
   fetch/address.cpp fetch/archive.cpp fetch/bundles.cpp fetch/sha256.cpp fetch/spool_queue.cpp
-  fetch/transfers.cpp fetch/tree_writer.cpp
+  fetch/document.cpp fetch/local_content.cpp fetch/transfers.cpp fetch/tree_writer.cpp
   assemble/environments.cpp assemble/package.cpp assemble/prefix.cpp assemble/recipe.cpp assemble/relocation.cpp
   assemble/scripts.cpp assemble/shims.cpp assemble/toolkit.cpp
+  assemble/archive_package.cpp assemble/layer.cpp assemble/wheel.cpp
   resolve/locking.cpp resolve/conda/catalogue.cpp resolve/conda/channels.cpp resolve/conda/goal.cpp
   resolve/conda/graph.cpp resolve/conda/index.cpp resolve/conda/index_download.cpp resolve/conda/sat.cpp
-  resolve/conda/solver.cpp resolve/conda/source.cpp
+  resolve/conda/solver.cpp resolve/conda/source.cpp resolve/gpu_sources.cpp resolve/provisioner.cpp
+  resolve/nvidia/installers.cpp resolve/nvidia/source.cpp
+  resolve/pip/building.cpp resolve/pip/local_projects.cpp resolve/pip/pylock.cpp resolve/pip/source.cpp
+  resolve/pip/uv.cpp
   cli/fetch_command.cpp cli/info_command.cpp cli/lock_command.cpp cli/workspace.cpp)
 target_link_libraries(preparing PUBLIC launching PRIVATE CURL::libcurl OpenSSL::Crypto LibArchive::LibArchive
-  simdjson::simdjson nlohmann_json::nlohmann_json PkgConfig::libsolv)
+  simdjson::simdjson nlohmann_json::nlohmann_json PkgConfig::libsolv tomlplusplus::tomlplusplus)
 target_precompile_headers(preparing REUSE_FROM launching)
 
 add_executable(engine cli/engine_main.cpp)

@@ -7,6 +7,8 @@
 #include "fetch/bundles.hpp"
 #include "fetch/sha256.hpp"
 #include "host/helpers.hpp"
+#include "manifests/compatibility.hpp"
+#include "manifests/frameworks.hpp"
 #include "manifests/version.hpp"
 #include "shims/layout.hpp"
 #include "support/error.hpp"
@@ -63,8 +65,37 @@ Path claim_folder(const Path& description) {
     }
 }
 
+// The manifest's own bundles go on the search paths, and frameworks get the variables that they need.
+void describe_extras(const std::vector<Package>& packages, Environment& environment) {
+    constexpr std::pair<const char*, const char*> search_paths[] = {
+        {"PATH", "/bin"},         {"LD_LIBRARY_PATH", "/lib"}, {"LD_LIBRARY_PATH", "/lib64"},
+        {"LIBRARY_PATH", "/lib"}, {"LIBRARY_PATH", "/lib64"},  {"CPATH", "/include"},
+        {"CMAKE_PREFIX_PATH", ""}};
+    Strings names;
+    for (const Package& package : packages) {
+        names.push_back(package.name());
+        if (package.kind == Package::Kind::wheel || matches_any_glob(package.name(), "pytorch:numpy:tensorflow")) {
+            environment.wheels.push_back(fmt::format(
+                "{}={}", package.kind == Package::Kind::wheel ? package.name() : pypi_names_of(package.name()).front(),
+                package.locked.version + (package.kind == Package::Kind::wheel ? "" : "+conda")));
+        }
+        const std::string folder = fmt::format("{}/opt/{}", environment.path(layout::prefix), package.name());
+        for (const auto& [variable, subfolder] : search_paths) {
+            if (package.kind == Package::Kind::other && path_exists(folder + subfolder)) {
+                environment.prepended_variables.push_back(fmt::format("{}={}{}", variable, folder, subfolder));
+            }
+        }
+        if (package.kind == Package::Kind::other) {
+            std::string name = replace_all(package.name(), "-", "_");
+            std::ranges::transform(name, name.begin(), [](char c) { return static_cast<char>(std::toupper(c)); });
+            environment.set_variables.push_back(fmt::format("{}_ROOT={}", name, folder));
+        }
+    }
+    std::ranges::move(framework_defaults(names), std::back_inserter(environment.default_variables));
+}
+
 Environment build(const Recipe& recipe, const Path& description, const Cache& cache, Reporter& reporter) {
-    const std::vector<Package> packages = read_packages(recipe.bundles, cache);
+    const std::vector<Package> packages = read_packages(recipe, cache);
     WorkFolder folder(claim_folder(description));
     Environment environment;
     environment.root = folder.path().string();
@@ -75,12 +106,13 @@ Environment build(const Recipe& recipe, const Path& description, const Cache& ca
     const Strings installed = install_packages(packages, prefix, recipe.link_scripts, sharer);
     run_link_scripts(LinkStage::after, packages, recipe.link_scripts, prefix, reporter);
     capture_activation(packages, environment);
-    assemble_toolkit(recipe, packages, sharer, environment);
+    assemble_toolkit(recipe, packages, installed, sharer, environment);
     if (const Package* python = find_package(packages, "python")) {
         environment.python = Version(python->locked.version).release();
         environment.key_files.push_back(fmt::format("{}/bin/python", layout::prefix));
     }
     install_shims(recipe, environment);
+    describe_extras(packages, environment);
     write_new_file(environment.path(inventory), join(installed, "\n"), mode_read_only);
     environment.key_files.emplace_back(inventory);
     if (std::optional<Environment> published_meanwhile = load(description)) {
@@ -93,8 +125,14 @@ Environment build(const Recipe& recipe, const Path& description, const Cache& ca
     return environment;
 }
 
-bool is_whole(const LockedBundle& bundle, const Cache& cache) {
+bool is_whole(const LockedBundle& bundle, bool is_conda_package, const Cache& cache) {
     const Path folder = bundle_folder(cache, bundle.sha256);
+    if (!is_conda_package) {
+        return path_exists(folder / bundle_file_list) &&
+               std::ranges::all_of(bundle_files(folder), [&](const std::string& file) {
+                   return fs::exists(fs::symlink_status(folder / file));
+               });
+    }
     if (!path_exists(folder / "info/index.json") ||
         (!path_exists(folder / "info/paths.json") && !path_exists(folder / "info/files"))) {
         return false;
@@ -105,11 +143,11 @@ bool is_whole(const LockedBundle& bundle, const Cache& cache) {
 }
 
 // Takes the bundles that have lost files, as to a purge of old ones, out of the cache, and returns them.
-std::vector<LockedBundle> discard_damaged(const std::vector<LockedBundle>& bundles, const Cache& cache) {
+std::vector<LockedBundle> discard_damaged(const Recipe& recipe, const Cache& cache) {
     const WorkFolder bin = WorkFolder::make_in(cache.scratch());
     std::vector<LockedBundle> damaged;
-    for (const LockedBundle& bundle : bundles) {
-        if (!is_whole(bundle, cache)) {
+    for (const LockedBundle& bundle : recipe.all()) {
+        if (!is_whole(bundle, has(recipe.bundles, bundle), cache)) {
             std::error_code already_gone;
             fs::rename(bundle_folder(cache, bundle.sha256), bin.path() / bundle.sha256, already_gone);
             damaged.push_back(bundle);
@@ -124,8 +162,7 @@ std::optional<Environment> find_environment(const Recipe& recipe, const Cache& c
     return load(description_file(recipe, cache));
 }
 
-void retire_if_incomplete(const Recipe& recipe, const Cache& cache, Reporter& reporter) {
-    const std::optional<Environment> environment = find_environment(recipe, cache);
+void retire_if_incomplete(const std::optional<Environment>& environment, Reporter& reporter) {
     for (const std::string& file : environment ? words(read_file(environment->path(inventory)), "\n") : Strings{}) {
         if (const Path path = Path(environment->path(layout::prefix)) / file; !fs::exists(fs::symlink_status(path))) {
             reporter.note(fmt::format("{} is gone, so the environment is made again", path.string()));
@@ -149,13 +186,13 @@ Environment ensure_environment(const Recipe& recipe, const Cache& cache, Reporte
         return *std::move(environment);
     }
     std::vector<LockedBundle> missing;
-    std::ranges::copy_if(recipe.bundles, std::back_inserter(missing),
+    std::ranges::copy_if(recipe.all(), std::back_inserter(missing),
                          [&](const LockedBundle& bundle) { return !path_exists(bundle_folder(cache, bundle.sha256)); });
     fetch(missing);
     try {
         return build(recipe, description, cache, reporter);
     } catch (const Error&) {
-        missing = discard_damaged(recipe.bundles, cache);
+        missing = discard_damaged(recipe, cache);
         if (missing.empty()) {
             throw;
         }

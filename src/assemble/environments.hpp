@@ -11,7 +11,7 @@ namespace envrun {
 std::optional<Environment> find_environment(const Recipe& recipe, const Cache& cache);
 
 // Looks at every file, not just the key ones. If any is gone, the environment will be made anew.
-void retire_if_incomplete(const Recipe& recipe, const Cache& cache, Reporter& reporter);
+void retire_if_incomplete(const std::optional<Environment>& environment, Reporter& reporter);
 
 // Finds the recipe's environment, or makes it. `fetch` must bring the given bundles into the cache.
 Environment ensure_environment(const Recipe& recipe, const Cache& cache, Reporter& reporter,

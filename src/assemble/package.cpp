@@ -1,5 +1,7 @@
 #include "assemble/package.hpp"
 
+#include "assemble/archive_package.hpp"
+#include "assemble/wheel.hpp"
 #include "fetch/bundles.hpp"
 #include "fetch/tree_writer.hpp"
 #include "manifests/match_spec.hpp"
@@ -20,7 +22,8 @@ std::vector<PackageFile> read_paths_json(const std::string& bytes) {
     std::vector<PackageFile> files;
     for (const Json entry : document.root().items("paths")) {
         const std::string_view type = entry.text("path_type");
-        files.push_back({TreeWriter::checked_path(entry.text("_path")),
+        const std::string path = TreeWriter::checked_path(entry.text("_path"));
+        files.push_back({path, path,
                          type == "softlink"    ? PackageFile::Kind::link
                          : type == "directory" ? PackageFile::Kind::folder
                                                : PackageFile::Kind::file,
@@ -35,8 +38,8 @@ std::vector<PackageFile> read_file_list(const Path& folder) {
     std::vector<PackageFile> files;
     for (const std::string& line : words(read_file(folder / "info/files"), "\r\n")) {
         const std::string path = TreeWriter::checked_path(line);
-        files.push_back({path, fs::is_symlink(folder / path) ? PackageFile::Kind::link : PackageFile::Kind::file, "",
-                         false, false});
+        files.push_back({path, path, fs::is_symlink(folder / path) ? PackageFile::Kind::link : PackageFile::Kind::file,
+                         "", false, false});
     }
     for (const std::string& line : words(read_file_if_present(folder / "info/has_prefix").value_or(""), "\r\n")) {
         const std::string unquoted = replace_all(line, "\"", "");
@@ -97,7 +100,8 @@ Package read_package(const LockedBundle& locked, const Cache& cache) {
     return package;
 }
 
-std::vector<Package> read_packages(const std::vector<LockedBundle>& bundles, const Cache& cache) {
+std::vector<Package> read_packages(const Recipe& recipe, const Cache& cache) {
+    const std::vector<LockedBundle>& bundles = recipe.bundles;
     std::vector<Package> packages(bundles.size());
     parallel_for(bundles.size(), [&](std::size_t i) { packages[i] = read_package(bundles[i], cache); });
     std::set<std::string> seen;
@@ -108,14 +112,34 @@ std::vector<Package> read_packages(const std::vector<LockedBundle>& bundles, con
     std::vector<Package> ordered;
     ordered.reserve(order.size());
     for (Package* package : order) {
-        ordered.push_back(std::move(*package));
+        // A wheel of pip or setuptools takes the place of the one that came with Python.
+        const bool is_replaced =
+            package->is_noarch_python && std::ranges::find(recipe.wheels, normalized_name(package->name()),
+                                                           &LockedBundle::name) != recipe.wheels.end();
+        if (!is_replaced) {
+            ordered.push_back(std::move(*package));
+        }
+    }
+    const bool has_own_cudnn =
+        find_package(ordered, "cudnn") != nullptr ||
+        std::ranges::find(recipe.archives, "cudnn", &LockedBundle::name) != recipe.archives.end();
+    for (const LockedBundle& archive : recipe.archives) {
+        Package& package = ordered.emplace_back(read_archive_package(archive, cache));
+        // People copy cuDNN into their toolkit.
+        std::erase_if(package.files, [&](const PackageFile& file) {
+            return has_own_cudnn && package.kind == Package::Kind::toolkit &&
+                   matches_any_glob(file_name_of(file.path), "libcudnn*:cudnn*.h");
+        });
+    }
+    for (const LockedBundle& wheel : recipe.wheels) {
+        ordered.push_back(read_wheel(wheel, cache));
     }
     return ordered;
 }
 
 const Package* find_package(const std::vector<Package>& packages, std::string_view name) {
     const auto found = std::ranges::find(packages, name, &Package::name);
-    return found != packages.end() ? &*found : nullptr;
+    return found != packages.end() && found->kind == Package::Kind::conda ? &*found : nullptr;
 }
 
 void write_package_record(const Package& package, const Strings& installed_files, const Path& prefix) {

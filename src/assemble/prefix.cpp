@@ -2,6 +2,7 @@
 
 #include "assemble/relocation.hpp"
 #include "manifests/version.hpp"
+#include "shims/families.hpp"
 #include "support/error.hpp"
 #include "support/parallel.hpp"
 #include "support/relative_path.hpp"
@@ -14,7 +15,14 @@ namespace {
 
 constexpr std::string_view managed_notice =
     "[externally-managed]\nError=This Python belongs to envrun, and every checkout with the same lock shares it.\n"
-    " Add the package to the manifest instead.\n";
+    " Add the package to the manifest, or use `envrun pip install` in a checkout that you can write to.\n";
+
+// Scripts such as torchrun start this Python and not the layer's, yet must see the layer, and see it first.
+constexpr std::string_view layer_hook =
+    "import os, site, sys; layer = os.environ.get('ENVRUN_LAYER'); "
+    "layer = layer and sys.prefix == sys.base_prefix and '%s/lib/python%d.%d/site-packages' % ((layer,) + "
+    "sys.version_info[:2]); "
+    "layer and (sys.path.insert(len(sys.path) - 1, layer), site.addsitedir(layer))\n";
 
 struct Placement {
     const Package* package;
@@ -91,7 +99,7 @@ private:
         for (const Package& package : packages_) {
             for (const PackageFile& file : package.files) {
                 if (file.kind == PackageFile::Kind::link) {
-                    links_[destination_of(package, file.path)] = package.folder / file.path;
+                    links_[destination_of(package, file.destination)] = package.folder / file.path;
                 }
             }
         }
@@ -118,12 +126,21 @@ private:
         return real_folders_[folder] = real;
     }
 
+    static void check_overwrite(const Placement& first, const Placement& second) {
+        if (first.package->kind == Package::Kind::wheel && first.package != second.package &&
+            family_of(file_name_of(first.destination)) != Family::other) {
+            throw Error(
+                fmt::format("{} and {} cannot be installed together", first.package->name(), second.package->name()),
+                "both have " + first.destination, "choose builds of the frameworks that use the same CUDA");
+        }
+    }
+
     std::vector<std::vector<Placement>> plan_batches() {
         std::vector<Placement> placements;
         std::unordered_map<std::string, std::size_t> positions;
         for (const Package& package : packages_) {
             for (const PackageFile& file : package.files) {
-                const std::string destination = destination_of(package, file.path);
+                const std::string destination = destination_of(package, file.destination);
                 if (file.kind == PackageFile::Kind::folder) {
                     real_folder(destination);
                     continue;
@@ -131,6 +148,9 @@ private:
                 const std::string& folder = real_folder(std::string(folder_of(destination)));
                 Placement placement{&package, &file, confined_path(file_name_of(destination), folder).value_or("")};
                 const auto [position, is_new] = positions.emplace(placement.destination, placements.size());
+                if (!is_new) {
+                    check_overwrite(placements[position->second], placement);
+                }
                 (is_new ? placements.emplace_back() : placements[position->second]) = std::move(placement);
             }
         }
@@ -165,12 +185,14 @@ private:
         const bool is_own_copy = file.must_be_copied || has(own_copies_, placement.package->name());
         if (file.kind == PackageFile::Kind::link) {
             make_symbolic_link(link_target(source), destination);
+        } else if (file.is_python_script) {
+            write_new_file(destination, with_interpreter(read_file(source), python_), mode_executable);
         } else if (file.placeholder.empty() && !is_own_copy) {
             sharer_.share(source, destination);
         } else {
             const File original = File::open(source);
-            const unsigned mode =
-                (original.is_executable() ? mode_executable : mode_read_only) | (is_own_copy ? 0200 : 0);
+            const unsigned mode = (original.is_executable() ? mode_executable : mode_read_only) |
+                                  (has(own_copies_, placement.package->name()) ? 0200 : 0);
             write_new_file(
                 destination,
                 file.placeholder.empty() ? original.read_all() : relocate(original.read_all(), file, prefix_), mode);
@@ -178,9 +200,12 @@ private:
     }
 
     void record(const Package& package) const {
+        if (package.kind != Package::Kind::conda) {
+            return;
+        }
         Strings installed;
         for (const PackageFile& file : package.files) {
-            installed.push_back(destination_of(package, file.path));
+            installed.push_back(destination_of(package, file.destination));
         }
         for (const std::string& entry_point : package.entry_points) {
             installed.push_back("bin/" + std::string(trim(head(entry_point, entry_point.find('=')))));
@@ -221,6 +246,7 @@ private:
         if (!python_.empty()) {
             write_generated(std::string(folder_of(site_packages_)), "EXTERNALLY-MANAGED", managed_notice,
                             mode_read_only);
+            write_generated(site_packages_, "envrun-layer.pth", layer_hook, mode_read_only);
         }
     }
 

@@ -7,7 +7,9 @@
 namespace envrun {
 
 Recipe::Recipe(const Manifest& manifest, const LockedPlatform& locked)
-    : bundles(locked.bundles), cuda(manifest.cuda.kind) {
+    : bundles(locked.bundles), archives(locked.archives),
+      cuda(manifest.has_bundle("cuda") ? Pin::Kind::pinned : manifest.cuda.kind) {
+    std::ranges::copy_if(locked.pip, std::back_inserter(wheels), is_wheel);
     const Pin pin = manifest.compiler_for(this_platform);
     compiler = pin.is_host() ? "host" : pin.family;
     Strings names;
@@ -30,7 +32,7 @@ Recipe::Recipe(const Manifest& manifest, const LockedPlatform& locked)
 std::string Recipe::text() const {
     std::string lines = fmt::format("cuda {}\ncompiler {}\nlink-scripts {}\n", static_cast<int>(cuda), compiler,
                                     join(link_scripts, " "));
-    for (const LockedBundle& bundle : bundles) {
+    for (const LockedBundle& bundle : all()) {
         lines += fmt::format("{} {} {}\n", bundle.name, bundle.version, bundle.sha256);
     }
     return lines;

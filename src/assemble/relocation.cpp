@@ -66,6 +66,10 @@ std::string relocate(std::string content, const PackageFile& file, const std::st
     return file.is_binary ? relocate_binary(std::move(content), file, prefix) : relocate_text(content, file, prefix);
 }
 
+std::string with_interpreter(const std::string& script, const std::string& python) {
+    return script.starts_with("#!python") ? shebang(python, "").append(tail(script, script.find('\n'))) : script;
+}
+
 std::pair<std::string, std::string> entry_point_script(std::string_view entry_point, const std::string& python) {
     std::string_view rest = entry_point;
     const std::string name(trim(take_field(rest, '=')));

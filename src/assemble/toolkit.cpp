@@ -14,13 +14,21 @@ namespace {
 
 constexpr std::string_view target = "targets/x86_64-linux";
 
-// The release of the package that has this library in its lib folder.
-std::string release_with_library(const std::vector<Package>& packages, std::string_view stem) {
+// The release of the package that has this library, either among the pins or else among the wheels.
+std::string release_with_library(const std::vector<Package>& packages, std::string_view stem, bool in_wheels) {
     for (const Package& package : packages) {
         for (const PackageFile& file : package.files) {
-            if (library_stem(file_name_of(file.path)) == stem &&
-                matches_any_glob(folder_of(file.path), "lib:targets/*/lib")) {
-                return Version(package.locked.version).release();
+            const std::string_view name = file_name_of(file.destination);
+            if (library_stem(name) != stem ||
+                (in_wheels ? package.kind != Package::Kind::wheel
+                           : !matches_any_glob(folder_of(file.destination), "lib:targets/*/lib"))) {
+                continue;
+            }
+            // A framework's version says nothing of the copy that it carries.
+            const bool is_guest = (in_wheels && !package.name().starts_with("nvidia-")) ||
+                                  (stem == "cudnn" && package.kind == Package::Kind::toolkit);
+            if (!is_guest || !version_in_library_name(name).empty()) {
+                return Version(is_guest ? version_in_library_name(name) : package.locked.version).release();
             }
         }
     }
@@ -30,14 +38,19 @@ std::string release_with_library(const std::vector<Package>& packages, std::stri
 // With no `cuda` key, CUDA counts as pinned once something brings its runtime or compiler. The cuBLAS that
 // comes with a cuDNN does not count: it only serves that cuDNN.
 std::string pinned_cuda(const Recipe& recipe, const std::vector<Package>& packages) {
-    const std::string runtime = release_with_library(packages, "cudart");
-    const bool is_brought = !runtime.empty() || find_package(packages, "cuda-nvcc-tools") != nullptr;
-    if (recipe.cuda == Pin::Kind::host || (recipe.cuda == Pin::Kind::left_out && !is_brought)) {
+    const std::string runtime = release_with_library(packages, "cudart", false);
+    if (recipe.cuda == Pin::Kind::host) {
         return {};
     }
-    const Package* release = find_package(packages, "cuda-version");
-    release = release != nullptr ? release : find_package(packages, "cudatoolkit");
-    return release != nullptr ? Version(release->locked.version).release() : runtime;
+    if (recipe.cuda == Pin::Kind::left_out && runtime.empty() && find_package(packages, "cuda-nvcc-tools") == nullptr) {
+        return release_with_library(packages, "cudart", true);
+    }
+    const std::string locked = LockedPlatform{{}, recipe.bundles, recipe.archives, {}}.cuda_release();
+    const auto own = std::ranges::find(packages, Package::Kind::toolkit, &Package::kind);
+    const bool has_only_own =
+        own != packages.end() &&
+        (locked.empty() || (!runtime.empty() && runtime == Version(own->locked.version).release()));
+    return has_only_own ? Version(own->locked.version).release() : locked.empty() ? runtime : locked;
 }
 
 class Toolkit {
@@ -79,8 +92,9 @@ public:
         std::set<std::string> programs;
         for (const Package& package : packages) {
             for (const PackageFile& file : package.files) {
-                if (file.path.starts_with("bin/") && is_toolkit_package(package.name())) {
-                    programs.emplace(head(file.path, file.path.find('/', 4)));
+                if (file.destination.starts_with("bin/") &&
+                    (package.kind == Package::Kind::toolkit || is_toolkit_package(package.name()))) {
+                    programs.emplace(head(file.destination, file.destination.find('/', 4)));
                 }
             }
         }
@@ -104,8 +118,42 @@ public:
         });
     }
 
+    // One provider for each library: a wheel's copy gives way to the pinned one, or becomes the pinned one.
+    void add_wheels_libraries(const Strings& installed) {
+        for (const std::string& path : installed) {
+            const std::string name(file_name_of(path));
+            if (site_packages_of(path).empty() || !is_governed(family_of(name), !environment_.cuda.empty(), true) ||
+                contains(path, "/triton/")) {
+                continue;
+            }
+            check_one_major_version(name, path);
+            if (const Path pinned = root_ / "lib64" / name;
+                path_exists(pinned) && fs::canonical(pinned) != fs::canonical(prefix_ / path)) {
+                fs::remove(prefix_ / path);
+                make_symbolic_link(fs::canonical(pinned).lexically_relative((prefix_ / path).parent_path()),
+                                   prefix_ / path);
+            }
+            link(path, "lib64/" + name);
+        }
+    }
+
+    // conda's Python looks only there in ctypes.util.find_library.
+    void add_to_prefix() {
+        for (const std::string& name : list_folder(root_ / "lib64")) {
+            if (family_of(name) != Family::other && !fs::exists(fs::symlink_status(prefix_ / "lib" / name)) &&
+                !is_within(fs::read_symlink(root_ / "lib64" / name).native(), "../../prefix/nvvm")) {
+                make_folder(prefix_ / "lib");
+                make_symbolic_link(fs::canonical(root_ / "lib64" / name).lexically_relative(prefix_ / "lib"),
+                                   prefix_ / "lib" / name);
+            }
+        }
+    }
+
     // One name for each library is enough to notice that its file is gone.
     void list_key_files() {
+        if (path_exists(root_ / "nvvm/libdevice")) {
+            environment_.key_files.emplace_back("toolkit/nvvm/libdevice");
+        }
         std::set<std::string, std::less<>> stems;
         for (const std::string& name : list_folder(root_ / "lib64")) {
             if (family_of(name) != Family::other && stems.emplace(library_stem(name)).second) {
@@ -116,12 +164,27 @@ public:
     }
 
 private:
+    void check_one_major_version(const std::string& name, const std::string& path) const {
+        if (!name.starts_with("libcudnn.so.") || path_exists(root_ / "lib64" / name)) {
+            return;
+        }
+        for (const std::string& pinned : list_folder(root_ / "lib64")) {
+            const std::string_view major = head(version_in_library_name(name), version_in_library_name(name).find('.'));
+            if (pinned.starts_with("libcudnn.so.") &&
+                !is_within(replace_all(version_in_library_name(pinned), ".", "/"), major)) {
+                throw Error("two cuDNNs would meet in one process",
+                            fmt::format("a wheel has {}, and the environment {}", path, pinned),
+                            fmt::format("write `cudnn: {}`, or leave `cudnn` out", major));
+            }
+        }
+    }
+
     Environment& environment_;
     Path prefix_;
     Path root_;
 };
 
-Strings ask_architectures(const std::string& nvcc) {
+Strings ask_architectures(const std::string& nvcc, const std::string& release) {
     const Outcome outcome = run_captured({nvcc, "--list-gpu-code"}, {}, std::chrono::minutes(1));
     Strings architectures;
     for (const std::string& word : words(outcome.output)) {
@@ -129,7 +192,10 @@ Strings ask_architectures(const std::string& nvcc) {
             architectures.push_back(word.substr(3));
         }
     }
-    if (outcome.status != 0 || architectures.empty()) {
+    if (architectures.empty() && outcome.status < status_not_executable) {
+        architectures = architectures_of_old_nvcc(release);
+    }
+    if (architectures.empty()) {
         throw Error("the pinned nvcc does not run", std::string(trim(outcome.errors)),
                     "check that the cache is not on a file system mounted with noexec");
     }
@@ -138,10 +204,11 @@ Strings ask_architectures(const std::string& nvcc) {
 
 } // namespace
 
-void assemble_toolkit(const Recipe& recipe, const std::vector<Package>& packages, const FileSharer& sharer,
-                      Environment& environment) {
+void assemble_toolkit(const Recipe& recipe, const std::vector<Package>& packages, const Strings& installed,
+                      const FileSharer& sharer, Environment& environment) {
     environment.cuda = pinned_cuda(recipe, packages);
-    environment.cudnn = release_with_library(packages, "cudnn");
+    environment.cudnn = release_with_library(packages, "cudnn", false);
+    environment.cudnn = environment.cudnn.empty() ? release_with_library(packages, "cudnn", true) : environment.cudnn;
     if (!environment.has_toolkit()) {
         return;
     }
@@ -150,12 +217,14 @@ void assemble_toolkit(const Recipe& recipe, const std::vector<Package>& packages
         toolkit.add_cuda(packages);
     }
     toolkit.add_scattered_files();
+    toolkit.add_wheels_libraries(installed);
+    toolkit.add_to_prefix();
     toolkit.list_key_files();
     // nvcc takes the folder that it really lies in for the toolkit's, so a symbolic link would not do.
     if (const Path nvcc = environment.path(layout::prefix) + "/bin/nvcc";
         !environment.cuda.empty() && path_exists(nvcc)) {
         sharer.share(fs::canonical(nvcc), environment.path(layout::nvcc_program));
-        environment.nvcc_archs = ask_architectures(environment.path(layout::nvcc_program));
+        environment.nvcc_archs = ask_architectures(environment.path(layout::nvcc_program), environment.cuda);
         environment.key_files.emplace_back(layout::nvcc_program);
     }
 }

@@ -3,6 +3,7 @@
 
 #include "cli/context.hpp"
 #include "host/helpers.hpp"
+#include "launcher/layer.hpp"
 #include "launcher/original_state.hpp"
 
 int main(int count, char** given) {
@@ -16,7 +17,8 @@ int main(int count, char** given) {
         }
         if (invocation.kind == Invocation::Kind::program) {
             const Context context(invocation, original_state(own_variables()), console);
-            if (std::optional<Plan> plan = Plan::load(context.project, context.cache)) {
+            if (std::optional<Plan> plan = Plan::load(context.project, context.cache, context.variables);
+                plan && !Layer(context.project, *plan).needs_work()) {
                 context.launch(*std::move(plan));
             }
         }

@@ -1,4 +1,4 @@
-#include "assemble/environments.hpp"
+
 #include "cli/commands.hpp"
 #include "fetch/bundles.hpp"
 #include "host/loader.hpp"
@@ -26,13 +26,21 @@ std::string pinned_version(const LockedPlatform* locked, const Pin& pin, const S
     return "host";
 }
 
-Rows pin_rows(const Manifest& manifest, const LockedPlatform* locked) {
+Rows pin_rows(const Manifest& manifest, const LockedPlatform* locked, const std::optional<Environment>& environment) {
     const Pin compiler = manifest.compiler_for(this_platform);
     const bool is_clang = compiler.family == "clang";
-    const std::string cuda = pinned_version(locked, manifest.cuda,
-                                            manifest.cuda.is_pinned() ? Strings{"cuda-version", "cudatoolkit"}
-                                                                      : Strings{"cuda-cudart", "cudatoolkit"});
-    const std::string cudnn = pinned_version(locked, manifest.cudnn, {"cudnn", "libcudnn"});
+    // What a bundle or a wheel holds is known only once it is unpacked.
+    const auto version_of = [&](std::string_view key, const Pin& pin, const std::string& in_lock,
+                                const std::string& found) {
+        if (locked == nullptr || pin.is_host()) {
+            return pin.text();
+        }
+        return !in_lock.empty() ? in_lock : !found.empty() ? found : manifest.has_bundle(key) ? "a bundle" : "host";
+    };
+    const std::string cuda = version_of("cuda", manifest.cuda, locked != nullptr ? locked->cuda_release() : "",
+                                        environment ? environment->cuda : "");
+    const std::string cudnn = version_of("cudnn", manifest.cudnn, locked != nullptr ? locked->cudnn_version() : "",
+                                         environment ? environment->cudnn : "");
     return {{"cuda", cuda},
             {"cudnn", cudnn == "host" && cuda != "host" && !manifest.cudnn.is_host() ? "none" : cudnn},
             {"compiler", pinned_version(locked, compiler, {is_clang ? "clangxx" : "gxx_impl_linux-64"},
@@ -69,7 +77,7 @@ void info_command(const Workspace& workspace, bool as_json) {
     const auto section = workspace.lock().find(this_platform);
     const LockedPlatform* locked = stale.empty() && section != workspace.lock().end() ? &section->second : nullptr;
     const std::optional<Environment> environment =
-        locked != nullptr ? find_environment(Recipe(manifest, *locked), context.cache) : std::nullopt;
+        locked != nullptr ? workspace.provisioner().find(*locked) : std::nullopt;
     const Isolation isolation = context.invocation.isolation.value_or(manifest.job.isolation);
 
     Rows rows{{"manifest", (context.project.folder / context.project.manifest_file.filename()).string()},
@@ -78,7 +86,7 @@ void info_command(const Workspace& workspace, bool as_json) {
                              : workspace.lock().empty() ? "missing"
                                                         : "stale"},
               {"platform", std::string(this_platform)}};
-    std::ranges::move(pin_rows(manifest, locked), std::back_inserter(rows));
+    std::ranges::move(pin_rows(manifest, locked, environment), std::back_inserter(rows));
     rows.insert(rows.end(),
                 {{"isolation", std::string(name_of(
                                    inspect_loader(context.cache).guard_harm.empty() ? isolation : Isolation::paths))},
@@ -86,7 +94,7 @@ void info_command(const Workspace& workspace, bool as_json) {
                  {"prefix", environment ? environment->path(layout::prefix) : ""},
                  {"toolkit", environment && environment->has_toolkit() ? environment->path(layout::toolkit) : ""}});
 
-    const std::vector<LockedBundle> bundles = locked != nullptr ? locked->bundles : std::vector<LockedBundle>{};
+    const std::vector<LockedBundle> bundles = locked != nullptr ? locked->all() : std::vector<LockedBundle>{};
     std::uint64_t to_fetch = 0;
     for (const LockedBundle& bundle : bundles) {
         to_fetch += environment || path_exists(bundle_folder(context.cache, bundle.sha256)) ? 0 : bundle.size;

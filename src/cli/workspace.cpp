@@ -1,8 +1,11 @@
 #include "cli/workspace.hpp"
 
 #include "assemble/environments.hpp"
-#include "fetch/bundles.hpp"
+#include "assemble/layer.hpp"
+#include "fetch/local_content.hpp"
+#include "host/local_files.hpp"
 #include "launcher/launch.hpp"
+#include "resolve/pip/local_projects.hpp"
 #include "support/error.hpp"
 #include "support/interrupt.hpp"
 
@@ -10,6 +13,25 @@
 
 namespace envrun {
 namespace {
+
+Manifest read_manifest(const Context& context) {
+    Manifest manifest = parse_manifest(context.project.manifest, context.project.manifest_file);
+    for (NamedBundle& bundle : manifest.bundles) {
+        if (bundle.path.empty()) {
+            continue;
+        }
+        const Path path = local_bundle_path(bundle.path, context.project.folder, context.variables);
+        if (!path_exists(path)) {
+            throw Error(
+                fmt::format("{}: the bundle `{}` is not on this machine", manifest.place(bundle.line), bundle.name),
+                path.string() + " does not exist", "put it there, or change `path`");
+        }
+        const Content content = local_content(path, context.cache);
+        bundle.sha256 = content.sha256;
+        bundle.size = content.size;
+    }
+    return manifest;
+}
 
 void check_architectures(const Manifest& manifest, const Environment& environment) {
     for (const std::string& text : manifest.job.cuda_archs) {
@@ -26,18 +48,15 @@ void check_architectures(const Manifest& manifest, const Environment& environmen
 } // namespace
 
 Workspace::Workspace(Context context)
-    : context_(std::move(context)),
-      manifest_(parse_manifest(context_.project.manifest, context_.project.manifest_file)),
-      lock_(parse_lock(context_.project.lock, context_.project.lock_file)),
-      addresses_(context_.settings, context_.variables) {
+    : context_(std::move(context)), manifest_(read_manifest(context_)),
+      lock_(parse_lock(context_.project.lock, context_.project.lock_file)), network_{context_.cache, context_.variables,
+                                                                                     context_.invocation.offline ||
+                                                                                         context_.settings.offline,
+                                                                                     context_.console},
+      provisioner_(manifest_, context_.project, context_.settings, network_) {
     for (const std::string& name : context_.settings.unsupported) {
         context_.console.note(fmt::format("{} is set, but envrun {} does not use it", name, ENVRUN_VERSION));
     }
-}
-
-Network Workspace::network() const {
-    return {context_.cache, context_.variables, context_.invocation.offline || context_.settings.offline,
-            context_.console};
 }
 
 bool Workspace::update_lock(const LockOptions& options) {
@@ -59,7 +78,7 @@ bool Workspace::update_lock(const LockOptions& options) {
     // Of many first runs at once, one solves and the others read its answer.
     project.read_lock();
     lock_ = parse_lock(project.lock, project.lock_file);
-    Lock solved = relock(manifest_, lock_, options, addresses_, network());
+    Lock solved = relock(manifest_, lock_, options, provisioner_);
     if (solved == lock_) {
         return false;
     }
@@ -74,14 +93,29 @@ bool Workspace::update_lock(const LockOptions& options) {
     return true;
 }
 
-void Workspace::fetch(const std::vector<LockedBundle>& bundles) {
-    std::vector<BundleSource> sources;
-    sources.reserve(bundles.size());
-    for (const LockedBundle& bundle : bundles) {
-        sources.push_back(
-            {bundle.name, addresses_.address_of(bundle.source) + "/" + bundle.path, bundle.size, bundle.sha256});
+void Workspace::prepare_layer(const Plan& plan, const LockedPlatform& locked) {
+    if (const Layer layer(context_.project, plan); !layer.needs_work()) {
+        if (!plan.local_requirements_key.empty() && !layer.is_linked()) {
+            throw Error("cannot install the local projects under `pip`",
+                        "they go in .envrun beside the manifest, which cannot be written",
+                        "work in a checkout of your own, with no colon in its path");
+        }
+        return;
     }
-    fetch_bundles(std::move(sources), network());
+    const FileLock turn(context_.cache.locks() / key_of({Layer(context_.project, plan).folder().native()}), [] {});
+    Layer layer(context_.project, plan);
+    if (!layer.is_linked()) {
+        link_layer(layer, plan, context_.console);
+    }
+    if (!layer.has_local_requirements()) {
+        install_local_projects(layer, plan, locked, provisioner_);
+    }
+    const Strings& words = context_.invocation.words;
+    const bool is_pip = matches_any_glob(file_name_of(words.front()), "pip*:uv") ||
+                        (words.size() > 2 && words[1] == "-m" && words[2] == "pip");
+    if (!is_pip) {
+        check_layer(layer, plan);
+    }
 }
 
 Plan Workspace::make_plan(bool checks_every_file) {
@@ -91,20 +125,33 @@ Plan Workspace::make_plan(bool checks_every_file) {
     }
     update_lock({});
     const InterruptScope interruptible;
-    const Recipe recipe(manifest_, lock_.find(this_platform)->second);
+    const LockedPlatform& locked = lock_.find(this_platform)->second;
     if (checks_every_file) {
-        retire_if_incomplete(recipe, context_.cache, context_.console);
+        retire_if_incomplete(provisioner_.find(locked), context_.console);
     }
     check_host_glibc(inspect_loader(context_.cache), manifest_.glibc.text);
-    Plan plan{
-        ensure_environment(recipe, context_.cache, context_.console, [this](const auto& bundles) { fetch(bundles); }),
-        manifest_.job, manifest_.glibc.text};
+    Plan plan{provisioner_.environment_for(locked),
+              manifest_.job,
+              manifest_.glibc.text,
+              {},
+              {},
+              provisioner_.architectures_for(locked),
+              local_projects_key(manifest_, locked)};
+    for (const auto& [file, key] : manifest_.pip.files) {
+        plan.included_files.push_back(fmt::format("{} {}", key, file));
+    }
+    for (const NamedBundle& bundle : manifest_.bundles) {
+        if (!bundle.path.empty()) {
+            plan.local_bundles.push_back(fmt::format("{} {}", bundle.sha256, bundle.path));
+        }
+    }
     check_architectures(manifest_, plan.environment);
     try {
         plan.store(context_.project, context_.cache);
     } catch (const Error& error) {
         context_.console.note(fmt::format("the next launch will be slow too: {}: {}", error.what(), error.cause()));
     }
+    prepare_layer(plan, locked);
     return plan;
 }
 

@@ -14,19 +14,21 @@ public:
     [[nodiscard]] const Manifest& manifest() const { return manifest_; }
     [[nodiscard]] const Lock& lock() const { return lock_; }
 
+    [[nodiscard]] const Provisioner& provisioner() const { return provisioner_; }
+
     // Brings the lock file up to date, and says whether it changed.
     bool update_lock(const LockOptions& options);
     // Locks, fetches and assembles as needed, and stores the plan for warm launches.
     Plan make_plan(bool checks_every_file = false);
 
 private:
-    [[nodiscard]] Network network() const;
-    void fetch(const std::vector<LockedBundle>& bundles);
+    void prepare_layer(const Plan& plan, const LockedPlatform& locked);
 
     Context context_;
     Manifest manifest_;
     Lock lock_;
-    ChannelAddresses addresses_;
+    Network network_;
+    Provisioner provisioner_;
 };
 
 } // namespace envrun

@@ -5,6 +5,20 @@
 
 namespace envrun {
 
+namespace {
+
+std::string decoded(const std::string& text) {
+    return std::unique_ptr<char, decltype(&curl_free)>(curl_easy_unescape(nullptr, text.c_str(), 0, nullptr), curl_free)
+        .get();
+}
+
+} // namespace
+
+std::string decoded_file_name(const std::string& address) {
+    return contains(address, "://") ? decoded(std::string(file_name_of(head(address, address.find_first_of("?#")))))
+                                    : std::string(file_name_of(address));
+}
+
 std::optional<Path> local_path_of(const std::string& address) {
     if (!contains(address, "://")) {
         return address;
@@ -14,9 +28,7 @@ std::optional<Path> local_path_of(const std::string& address) {
     }
     const std::string_view with_host = tail(address, std::string_view("file://").size());
     const std::string path(with_host.starts_with("localhost/") ? tail(with_host, with_host.find('/')) : with_host);
-    const std::unique_ptr<char, decltype(&curl_free)> decoded(curl_easy_unescape(nullptr, path.c_str(), 0, nullptr),
-                                                              curl_free);
-    return decoded.get();
+    return decoded(path);
 }
 
 std::string displayed(const std::string& address) {

@@ -21,6 +21,8 @@ public:
         if (format == Format::tar) {
             archive_read_support_format_tar(reader);
             archive_read_support_filter_bzip2(reader);
+            archive_read_support_filter_gzip(reader);
+            archive_read_support_filter_xz(reader);
             archive_read_support_filter_zstd(reader);
         } else if (format == Format::zstd) {
             archive_read_support_format_raw(reader);
@@ -30,6 +32,12 @@ public:
             archive_read_set_format_option(reader, "zip", "ignorecrc32", format == Format::zip ? nullptr : "1");
         }
         check(archive_read_open(reader, this, nullptr, read_source, nullptr));
+    }
+
+    explicit ArchiveReader(std::string_view whole_zip) {
+        archive_read_support_format_zip_seekable(archive_.get());
+        archive_read_set_format_option(archive_.get(), "zip", "ignorecrc32", "1");
+        check(archive_read_open_memory(archive_.get(), whole_zip.data(), whole_zip.size()));
     }
 
     // Null at the end.
@@ -83,15 +91,21 @@ std::string_view text_of(const char* text) { return text != nullptr ? text : "";
 // How the package was built and tested, which often has links to its builder's disk.
 bool is_build_record(std::string_view name) { return matches_any_glob(name, "info/recipe/*:info/test/*:info/tests/*"); }
 
-void unpack_tar(const ByteSource& source, TreeWriter& tree) {
-    ArchiveReader tar(ArchiveReader::Format::tar, source);
+// Gives the name under which to unpack an entry, or nothing to pass it over.
+using Placer = std::function<std::string(const std::string& name, archive_entry* entry, ArchiveReader& reader)>;
+
+std::string as_it_is(const std::string& name, archive_entry* entry, ArchiveReader& /*reader*/) {
+    return is_build_record(name) && archive_entry_filetype(entry) != AE_IFREG ? "" : name;
+}
+
+void unpack_entries(ArchiveReader& tar, TreeWriter& tree, const Placer& place) {
     while (archive_entry* entry = tar.next_entry()) {
-        const std::string name = TreeWriter::checked_path(text_of(archive_entry_pathname(entry)));
-        if (is_build_record(name) && archive_entry_filetype(entry) != AE_IFREG) {
+        const std::string name = place(TreeWriter::checked_path(text_of(archive_entry_pathname(entry))), entry, tar);
+        if (name.empty()) {
             continue;
         }
         if (const char* original = archive_entry_hardlink(entry)) {
-            tree.add_hard_link(name, original);
+            tree.add_hard_link(name, place(TreeWriter::checked_path(original), entry, tar));
         } else if (archive_entry_filetype(entry) == AE_IFDIR) {
             tree.add_folder(name);
         } else if (archive_entry_filetype(entry) == AE_IFLNK) {
@@ -109,6 +123,51 @@ void unpack_tar(const ByteSource& source, TreeWriter& tree) {
             throw Error(fmt::format("its entry `{}` is neither a file, a folder nor a link", name));
         }
     }
+}
+
+void unpack_tar(const ByteSource& source, TreeWriter& tree, const Placer& place = as_it_is) {
+    ArchiveReader tar(ArchiveReader::Format::tar, source);
+    unpack_entries(tar, tree, place);
+}
+
+// A makeself file is a shell script of a stated number of lines, and then a tar file.
+void unpack_makeself(const ByteSource& source, TreeWriter& tree, const Placer& place) {
+    constexpr std::size_t longest_script = 256UL * 1024;
+    std::string start;
+    for (std::string_view block; start.size() < longest_script && !(block = source()).empty();) {
+        start += block;
+    }
+    std::optional<std::uint64_t> lines;
+    for (const std::string_view marker : {"\nskip=\"", "offset=`head -n "}) {
+        const std::string_view after = tail(tail(start, start.find(marker)), marker.size());
+        lines = lines ? lines : parse_number(head(after, after.find_first_not_of("0123456789")));
+    }
+    if (!lines) {
+        throw Error("it is a script, but not a self-extracting archive that envrun can read", "",
+                    "install it by hand, and name the folder as a bundle's `path`");
+    }
+    std::string_view payload = start;
+    for (std::uint64_t line = 0; line < *lines && !payload.empty(); ++line) {
+        take_field(payload, '\n');
+    }
+    unpack_tar([&] { return payload.empty() ? source() : std::exchange(payload, {}); }, tree, place);
+}
+
+// NVIDIA's installers also hold the driver, samples and gigabytes of profilers. Up to CUDA 10.0 the toolkit is a
+// second installer inside the first.
+void unpack_installer(const ByteSource& source, TreeWriter& tree) {
+    constexpr std::string_view unwanted =
+        "*.run:*nsight*:*Nsight*:*nvvp*:builds/cuda?samples*:builds/cuda_demo_suite*:builds/cuda_documentation*:builds/"
+        "*/doc/*:builds/integration*";
+    const auto inside_toolkit = [&](const std::string& name, archive_entry*, ArchiveReader&) {
+        return name.empty() || matches_any_glob("builds/toolkit/" + name, unwanted) ? "" : "builds/toolkit/" + name;
+    };
+    unpack_makeself(source, tree, [&](const std::string& name, archive_entry*, ArchiveReader& reader) {
+        if (matches_glob(name, "run_files/cuda-linux*.run")) {
+            unpack_makeself([&] { return reader.next_block().second; }, tree, inside_toolkit);
+        }
+        return matches_any_glob(name, unwanted) ? "" : name;
+    });
 }
 
 // SHA-256 covers the bytes already, so ZIP's checksums are needed only where they mark an entry's end.
@@ -138,6 +197,39 @@ void unpack_conda_package(std::string_view file_name, const ByteSource& source, 
     tree.check_link_chains();
     if (!path_exists(folder / "info/index.json")) {
         throw Error("it is not a conda package", "it has no info/index.json");
+    }
+}
+
+void unpack_archive(const ByteSource& source, const std::function<std::string_view()>& whole, const Path& folder) {
+    TreeWriter tree(folder);
+    std::string_view start = source();
+    const ByteSource from_start = [&] { return start.empty() ? source() : std::exchange(start, {}); };
+    if (start.starts_with("PK")) {
+        ArchiveReader zip(whole());
+        unpack_entries(zip, tree, as_it_is);
+    } else if (start.starts_with("#!")) {
+        unpack_installer(from_start, tree);
+    } else {
+        unpack_tar(from_start, tree);
+    }
+    tree.check_link_chains();
+}
+
+void write_zip(const Path& file, const std::vector<std::pair<std::string, std::string>>& entries) {
+    const std::unique_ptr<archive, decltype(&archive_write_free)> zip(archive_write_new(), archive_write_free);
+    archive_write_set_format_zip(zip.get());
+    bool is_written = archive_write_open_filename(zip.get(), file.c_str()) == ARCHIVE_OK;
+    for (const auto& [name, text] : entries) {
+        const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> entry(archive_entry_new(),
+                                                                                  archive_entry_free);
+        archive_entry_set_pathname(entry.get(), name.c_str());
+        archive_entry_set_mode(entry.get(), AE_IFREG | mode_read_only);
+        archive_entry_set_size(entry.get(), static_cast<la_int64_t>(text.size()));
+        is_written = is_written && archive_write_header(zip.get(), entry.get()) == ARCHIVE_OK &&
+                     archive_write_data(zip.get(), text.data(), text.size()) >= 0;
+    }
+    if (!is_written || archive_write_close(zip.get()) != ARCHIVE_OK) {
+        throw Error("cannot write " + file.string(), std::string(text_of(archive_error_string(zip.get()))));
     }
 }
 

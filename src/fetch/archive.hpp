@@ -11,6 +11,12 @@ using ByteSource = std::function<std::string_view()>;
 // any entry leads outside the folder.
 void unpack_conda_package(std::string_view file_name, const ByteSource& source, const Path& folder);
 
+// The same for a tar, ZIP or makeself file, which is never run. A ZIP file has its permissions at its end, so
+// `whole` is asked for all its bytes instead.
+void unpack_archive(const ByteSource& source, const std::function<std::string_view()>& whole, const Path& folder);
+
+void write_zip(const Path& file, const std::vector<std::pair<std::string, std::string>>& entries);
+
 // The content of a .zst file, with spare capacity at its end. Throws if that is more than `limit` bytes.
 std::string decompress_zstd(std::string_view bytes, std::size_t limit);
 

@@ -2,9 +2,11 @@
 
 #include "fetch/address.hpp"
 #include "fetch/archive.hpp"
+#include "fetch/local_content.hpp"
 #include "fetch/sha256.hpp"
 #include "fetch/spool_queue.hpp"
 #include "fetch/transfers.hpp"
+#include "host/local_files.hpp"
 #include "support/error.hpp"
 #include "support/interrupt.hpp"
 #include "support/parallel.hpp"
@@ -27,18 +29,36 @@ Error failure_of(const BundleSource& source, const Error& cause, const std::stri
 
 Error missing_file(const BundleSource& source, const std::string& cause) {
     return failure_of(source, Error(cause),
-                      "check the network and ENVRUN_CONDA_MIRROR; if the file was withdrawn, run "
-                      "`envrun lock --update " +
-                          source.name + "`");
+                      fmt::format("check the network and {}; if the file was withdrawn, run `envrun lock --update {}`",
+                                  source.is_conda_package ? "ENVRUN_CONDA_MIRROR" : "the address", source.name));
 }
 
 void check_size(const BundleSource& source, std::uint64_t size) {
-    if (size != source.size) {
+    if (source.size > 0 && size != source.size) {
         throw Error(size < source.size
                         ? fmt::format("it is truncated: {} bytes of the {} in the lock", size, source.size)
                         : fmt::format("it is larger than the {} bytes in the lock", source.size),
                     "", mismatch_hint);
     }
+}
+
+void publish(const BundleSource& source, WorkFolder& folder, const Cache& cache) {
+    if (!source.is_conda_package) {
+        std::string list;
+        for (const LocalFile& file : list_local_files(folder.path())) {
+            list.append(file.name).push_back('\0');
+        }
+        replace_file(folder.path() / bundle_file_list, list);
+    }
+    folder.publish_as(bundle_folder(cache, source.sha256));
+}
+
+void add_folder(const BundleSource& source, const Path& path, const Cache& cache) {
+    WorkFolder folder = WorkFolder::make_in(cache.scratch());
+    if (copy_folder(path, folder.path()).sha256 != source.sha256) {
+        throw Error(fmt::format("{} changed while it was being read", path.string()), "", "run the same command again");
+    }
+    publish(source, folder, cache);
 }
 
 // Hashes exactly the bytes that it unpacks.
@@ -53,7 +73,17 @@ void verify_and_unpack(const BundleSource& source, Spool& spool, const Cache& ca
     WorkFolder folder = WorkFolder::make_in(cache.scratch());
     std::exception_ptr unpacking_failure;
     try {
-        unpack_conda_package(source.address, read, folder.path());
+        if (source.is_conda_package) {
+            unpack_conda_package(source.address, read, folder.path());
+        } else {
+            std::optional<MappedFile> mapped;
+            const auto whole = [&] {
+                while (!read().empty()) {
+                }
+                return mapped.emplace(spool.file()).bytes();
+            };
+            unpack_archive(read, whole, folder.path());
+        }
     } catch (const Error&) {
         // Most often the bytes are wrong, and the hash says so more clearly.
         unpacking_failure = std::current_exception();
@@ -67,7 +97,7 @@ void verify_and_unpack(const BundleSource& source, Spool& spool, const Cache& ca
     if (unpacking_failure) {
         std::rethrow_exception(unpacking_failure);
     }
-    folder.publish_as(bundle_folder(cache, source.sha256));
+    publish(source, folder, cache);
 }
 
 // This thread downloads into spool files and shows progress; the others unpack close behind.
@@ -75,7 +105,11 @@ class Fetch {
 public:
     Fetch(std::vector<BundleSource> sources, const Network& network)
         : sources_(std::move(sources)), network_(network), transfers_(network.variables),
-          queue_(sources_.size(), usable_cores()) {}
+          queue_(sources_.size(), usable_cores()) {
+        for (const BundleSource& source : sources_) {
+            sizes_.push_back(source.size);
+        }
+    }
 
     void run() {
         std::vector<std::jthread> workers;
@@ -120,7 +154,8 @@ private:
             return;
         }
         Spool& spool = queue_.add(index, File::create_temporary(network_.cache.scratch()), Spool::State::filling);
-        const auto receive = [&](std::string_view bytes, std::uint64_t /*length*/) {
+        const auto receive = [this, index, &source, &spool](std::string_view bytes, std::uint64_t length) {
+            sizes_[index] = std::max(sizes_[index], length);
             try {
                 check_size(source, std::max(source.size, spool.bytes_written() + bytes.size()));
                 spool.append(bytes);
@@ -160,11 +195,11 @@ private:
         std::vector<Progress> bars{{count_of(sources_.size(), "bundle"), 0, 0}};
         const std::vector<SpoolQueue::Status> statuses = queue_.statuses();
         for (std::size_t i = 0; i < sources_.size(); ++i) {
-            const std::uint64_t done = std::min((statuses[i].written + statuses[i].read) / 2, sources_[i].size);
+            const std::uint64_t done = std::min((statuses[i].written + statuses[i].read) / 2, sizes_[i]);
             bars.front().done += done;
-            bars.front().total += sources_[i].size;
+            bars.front().total += sizes_[i];
             if (statuses[i].is_under_way) {
-                bars.push_back({sources_[i].name, done, sources_[i].size});
+                bars.push_back({sources_[i].name, done, sizes_[i]});
             }
         }
         network_.reporter.show(bars);
@@ -174,10 +209,18 @@ private:
     const Network& network_;
     Transfers transfers_;
     SpoolQueue queue_;
+    // For the bars: the lock's, else the server's.
+    std::vector<std::uint64_t> sizes_;
     std::chrono::steady_clock::time_point last_shown_ = std::chrono::steady_clock::now();
 };
 
 } // namespace
+
+Strings bundle_files(const Path& folder) {
+    return words(read_file(folder / bundle_file_list), std::string_view("\0", 1));
+}
+
+void add_local_bundle(const BundleSource& source, const Network& network) { Fetch({source}, network).run(); }
 
 void fetch_bundles(std::vector<BundleSource> sources, const Network& network) {
     std::uint64_t total = 0;
@@ -191,7 +234,16 @@ void fetch_bundles(std::vector<BundleSource> sources, const Network& network) {
     if (sources.empty()) {
         return;
     }
-    network.reporter.note(fmt::format("fetching {} ({})", count_of(sources.size(), "bundle"), human_size(total)));
+    const bool is_sized = std::ranges::none_of(sources, [](const BundleSource& source) { return source.size == 0; });
+    network.reporter.note(fmt::format("fetching {}{}", count_of(sources.size(), "bundle"),
+                                      is_sized ? " (" + human_size(total) + ")" : ""));
+    std::erase_if(sources, [&](const BundleSource& source) {
+        const bool is_folder = !contains(source.address, "://") && fs::is_directory(source.address);
+        if (is_folder) {
+            add_folder(source, source.address, network.cache);
+        }
+        return is_folder;
+    });
     // The largest takes longest, so it starts first.
     std::ranges::sort(sources, std::greater{}, &BundleSource::size);
     Fetch(std::move(sources), network).run();

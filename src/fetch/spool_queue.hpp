@@ -23,6 +23,7 @@ public:
 
     // Waits for more bytes, and returns their number: 0 at the end. Throws once the queue has failed.
     std::size_t read(std::span<char> into);
+    [[nodiscard]] const File& file() const { return *file_; }
     [[nodiscard]] std::uint64_t bytes_read() const { return read_; }
 
 private:

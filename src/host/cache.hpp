@@ -16,6 +16,7 @@ public:
     [[nodiscard]] Path indexes() const { return root_ / "indexes"; }
     [[nodiscard]] Path host_facts() const { return root_ / "hosts"; }
     [[nodiscard]] Path bytecode() const { return root_ / "bytecode"; }
+    [[nodiscard]] Path jit() const { return root_ / "jit"; }
     [[nodiscard]] Path locks() const { return root_ / "locks"; }
     [[nodiscard]] Path scratch() const { return root_ / "tmp"; }
 

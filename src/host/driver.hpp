@@ -14,6 +14,10 @@ struct Driver {
 
 Driver find_driver(const Variables& variables);
 
+// A folder with the driver under the name that `-lcuda` needs, which hosts without a toolkit lack; empty if there
+// is no driver.
+std::string driver_link_folder(const Driver& driver, const Cache& cache);
+
 // The compute capabilities of this machine's GPUs, such as "86"; none without a working driver. The driver
 // is asked once for each set of driver and GPUs.
 Strings gpu_architectures(const Driver& driver, const Cache& cache, const Variables& variables);

@@ -83,6 +83,7 @@ Settings read_settings(const Variables& variables, const Path& system_folder) {
         throw Error("cannot read the setting `conda_mirror` (ENVRUN_CONDA_MIRROR)", "",
                     "begin the address with https://");
     }
+    settings.nvidia_mirror = expand_home(lookup(values, "nvidia_mirror"), variables).string();
     settings.offline = parse_switch(lookup(values, "offline"));
     for (const auto& [key, variable] : variables_by_key) {
         if ((key == "mirror" || key == "shared_caches") && values.contains(key)) {

@@ -10,6 +10,7 @@ struct Settings {
     // Where this user may write, if `cache` is another's; empty without a home folder.
     Path user_cache;
     std::string conda_mirror;
+    std::string nvidia_mirror;
     bool offline = false;
     // Those that are set but that this version has no use for.
     Strings unsupported;

@@ -9,8 +9,11 @@ constexpr std::pair<std::string_view, std::string Environment::*> texts[] = {
 };
 
 constexpr std::pair<std::string_view, Strings Environment::*> lists[] = {
-    {"nvcc-arch", &Environment::nvcc_archs},        {"set", &Environment::set_variables},
-    {"prepend", &Environment::prepended_variables}, {"default", &Environment::default_variables},
+    {"nvcc-arch", &Environment::nvcc_archs},
+    {"set", &Environment::set_variables},
+    {"prepend", &Environment::prepended_variables},
+    {"default", &Environment::default_variables},
+    {"wheel", &Environment::wheels},
     {"key-file", &Environment::key_files},
 };
 

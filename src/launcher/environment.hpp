@@ -12,6 +12,7 @@ struct Environment {
     [[nodiscard]] std::string path(std::string_view inside) const;
     [[nodiscard]] bool has_toolkit() const { return !cuda.empty() || !cudnn.empty(); }
     [[nodiscard]] bool has_nvcc() const { return !nvcc_archs.empty(); }
+    [[nodiscard]] bool has_libdevice() const { return has(key_files, "toolkit/nvvm/libdevice"); }
     // A quick look at the key files, for a cache that was purged or half deleted.
     [[nodiscard]] bool is_intact() const;
 
@@ -26,6 +27,7 @@ struct Environment {
     Strings set_variables;
     Strings prepended_variables;
     Strings default_variables;
+    Strings wheels;    // the Python projects, as NAME=VERSION
     Strings key_files; // relative to the root
 };
 

@@ -7,6 +7,8 @@
 #include "shims/layout.hpp"
 #include "support/error.hpp"
 
+#include <fmt/format.h>
+
 namespace envrun {
 namespace {
 
@@ -25,6 +27,11 @@ constexpr std::string_view other_compiler_choices =
 constexpr std::string_view other_python_choices =
     "PYTHONHOME:PYTHONEXECUTABLE:VIRTUAL_ENV:VIRTUAL_ENV_PROMPT:CONDA_DEFAULT_ENV:CONDA_PROMPT_MODIFIER:PYENV_VERSION:"
     "_CONDA_PYTHON_SYSCONFIGDATA_NAME:_PYTHON_SYSCONFIGDATA_NAME:python_config_path";
+
+constexpr std::pair<const char*, const char*> jit_caches[] = {
+    {"TORCH_EXTENSIONS_DIR", "torch"}, {"TORCHINDUCTOR_CACHE_DIR", "inductor"},
+    {"TRITON_CACHE_DIR", "triton"},    {"CUPY_CACHE_DIR", "cupy"},
+    {"NUMBA_CACHE_DIR", "numba"},      {"CUDA_CACHE_PATH", "driver"}};
 
 void set_each(Variables& variables, std::string_view names, const std::string& value) {
     while (!names.empty()) {
@@ -107,6 +114,48 @@ void choose_pinned_tools(Variables& variables, const Environment& environment, c
         // The shipped bytecode is void, because the sources are dated anew, and the environment is shared.
         variables.emplace("PYTHONPYCACHEPREFIX", facts.bytecode_folder);
     }
+    unset_each(variables, layout::layer_variable);
+    if (!facts.layer_folder.empty()) {
+        set_each(variables, fmt::format("VIRTUAL_ENV:{}", layout::layer_variable), facts.layer_folder);
+        // Jupyter looks under sys.prefix, which is now the layer.
+        variables.emplace("JUPYTER_PATH", environment.path(layout::prefix) + "/share/jupyter");
+        variables.emplace("JUPYTER_CONFIG_PATH", environment.path(layout::prefix) + "/etc/jupyter");
+    }
+}
+
+// What one lock compiled must not be loaded under another. A folder that the user chose gets a subfolder.
+void separate_jit_caches(Variables& variables, const Environment& environment, const LaunchFacts& facts) {
+    const std::string_view folder = file_name_of(environment.root);
+    const std::string key(head(folder, folder.find('-')));
+    for (const auto& [name, subfolder] : jit_caches) {
+        const std::string chosen(lookup(variables, name));
+        variables[name] = chosen.empty() ? fmt::format("{}/{}/{}", facts.jit_folder, key, subfolder)
+                                         : fmt::format("{}/{}", chosen, key);
+    }
+    // Jittor's. Its JITTOR_HOME would be saved in the user's settings, and outlive the job.
+    variables["cache_name"] = fmt::format("{}{}", lookup(variables, "cache_name"), key);
+}
+
+void inform_frameworks(Variables& variables, const Environment& environment, const LaunchFacts& facts) {
+    if (environment.has_nvcc()) {
+        variables["nvcc_path"] = environment.path(layout::nvcc_shim);
+    }
+    if (!environment.compiler.empty()) {
+        variables["cc_path"] = variables["CUDAHOSTCXX"];
+    }
+    if (!facts.driver_link_folder.empty()) {
+        variables.emplace("TRITON_LIBCUDA_PATH", facts.driver_link_folder);
+    }
+    if (environment.has_libdevice()) {
+        Strings flags = words(lookup(variables, "XLA_FLAGS"));
+        std::erase_if(flags, [](const std::string& flag) { return flag.starts_with("--xla_gpu_cuda_data_dir"); });
+        flags.push_back(fmt::format("--xla_gpu_cuda_data_dir={0}{1}{0}", contains(environment.root, " ") ? "\"" : "",
+                                    environment.path(layout::toolkit)));
+        variables["XLA_FLAGS"] = join(flags, " ");
+    }
+    if (environment.has_toolkit() || !environment.python.empty()) {
+        separate_jit_caches(variables, environment, facts);
+    }
 }
 
 void choose_architectures(Variables& variables, const Plan& plan, const LaunchFacts& facts) {
@@ -158,6 +207,7 @@ Variables job_variables(const Plan& plan, const LaunchFacts& facts, const Variab
     remove_rivals(variables, environment, facts);
     apply_activation(variables, environment);
     choose_pinned_tools(variables, environment, facts);
+    inform_frameworks(variables, environment, facts);
     choose_architectures(variables, plan, facts);
     variables["ENVRUN_PROJECT"] = facts.project_folder;
     variables["ENVRUN_PREFIX"] = environment.path(layout::prefix);

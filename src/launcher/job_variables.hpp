@@ -8,11 +8,15 @@ namespace envrun {
 struct LaunchFacts {
     std::string project_folder;
     std::string bytecode_folder;
+    // For what frameworks compile while they run.
+    std::string jit_folder;
+    std::string layer_folder;
     bool uses_guard = false;
     Strings gpus;
     // Folders that go before and after the pinned ones in LD_LIBRARY_PATH.
     Strings wheel_library_folders;
     std::string driver_folder;
+    std::string driver_link_folder;
     // Whether an entry of the named search path belongs to a rival of something pinned.
     std::function<bool(std::string_view variable, std::string_view entry)> is_rival;
     std::function<Strings(const std::string& folder)> kept_tools_in;

@@ -4,6 +4,7 @@
 #include "host/installations.hpp"
 #include "host/remembered.hpp"
 #include "launcher/job_variables.hpp"
+#include "launcher/layer.hpp"
 #include "manifests/version.hpp"
 
 #include <fmt/format.h>
@@ -65,11 +66,17 @@ Variables prepare_launch(const Plan& plan, const Project& project, const Setting
     LaunchFacts facts;
     facts.project_folder = project.folder.string();
     const bool is_own_cache = settings.user_cache.empty() || is_owned_by_this_user(cache.root());
-    facts.bytecode_folder = (is_own_cache ? cache : Cache(settings.user_cache)).bytecode().string();
+    const Cache own_cache = is_own_cache ? cache : Cache(settings.user_cache);
+    facts.bytecode_folder = own_cache.bytecode().string();
+    facts.jit_folder = own_cache.jit().string();
+    if (const Layer layer(project, plan); layer.is_linked()) {
+        facts.layer_folder = layer.folder().string();
+    }
     facts.uses_guard = can_use_guard(plan, loader, cache, reporter);
     if (environment.has_toolkit()) {
         const Driver driver = find_driver(inherited);
         facts.driver_folder = driver.hidden_folder;
+        facts.driver_link_folder = driver_link_folder(driver, cache);
         if (environment.has_nvcc() && plan.job.cuda_archs.empty()) {
             facts.gpus = gpu_architectures(driver, cache, inherited);
         }

@@ -1,5 +1,9 @@
 #include "launcher/plan.hpp"
 
+#include "host/driver.hpp"
+#include "host/local_files.hpp"
+#include "manifests/requirements.hpp"
+
 namespace envrun {
 namespace {
 
@@ -15,19 +19,46 @@ Path plan_file(const Project& project, const Cache& cache) {
     return cache.plans() / key_of({ENVRUN_VERSION, cache.root().native(), project.manifest, project.lock});
 }
 
-} // namespace
+bool has_same_inputs(const Plan& plan, const Project& project, const Cache& cache, const Variables& variables) {
+    const auto is_same_file = [&](std::string_view path) {
+        const std::string_view key = take_field(path, ' ');
+        return included_file_key(project.folder / path) == key;
+    };
+    const auto is_same_bundle = [&](std::string_view path) {
+        const std::string_view sha256 = take_field(path, ' ');
+        const Path record =
+            cache.host_facts() / content_record_name(local_bundle_path(path, project.folder, variables));
+        return Records::load(record).value_or(Records()).one("sha256") == sha256;
+    };
+    return std::ranges::all_of(plan.included_files, is_same_file) &&
+           std::ranges::all_of(plan.local_bundles, is_same_bundle) &&
+           (plan.built_for.empty() || plan.built_for == gpus_of_this_machine(cache, variables));
+}
 
-std::optional<Plan> Plan::load(const Project& project, const Cache& cache) {
+} // namespace
+std::string gpus_of_this_machine(const Cache& cache, const Variables& variables) {
+    return join(gpu_architectures(find_driver(variables), cache, variables), " ");
+}
+
+std::optional<Plan> Plan::load(const Project& project, const Cache& cache, const Variables& variables) {
     const std::optional<Records> records = Records::load(plan_file(project, cache));
     if (!records) {
         return std::nullopt;
     }
-    Plan plan{Environment::from(*records), {}, records->one("glibc")};
+    Plan plan{Environment::from(*records),
+              {},
+              records->one("glibc"),
+              records->all("included"),
+              records->all("local-bundle"),
+              records->one("built-for"),
+              records->one("local-requirements")};
     for (const auto& [name, member] : lists) {
         plan.job.*member = records->all(name);
     }
     plan.job.isolation = parse_isolation(records->one("isolation"));
-    return plan.environment.is_intact() ? std::optional(std::move(plan)) : std::nullopt;
+    return plan.environment.is_intact() && has_same_inputs(plan, project, cache, variables)
+               ? std::optional(std::move(plan))
+               : std::nullopt;
 }
 
 void Plan::store(const Project& project, const Cache& cache) const {
@@ -38,6 +69,10 @@ void Plan::store(const Project& project, const Cache& cache) const {
     }
     records.add("isolation", name_of(job.isolation));
     records.add("glibc", glibc);
+    records.add_each("included", included_files);
+    records.add_each("local-bundle", local_bundles);
+    records.add("built-for", built_for);
+    records.add("local-requirements", local_requirements_key);
     records.store(plan_file(project, cache));
 }
 

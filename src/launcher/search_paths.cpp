@@ -71,6 +71,9 @@ void put_pins_first(Variables& variables, const Environment& environment, const 
     if (!environment.cuda.empty()) {
         programs.push_back(environment.path(layout::toolkit) + "/bin");
     }
+    if (!facts.layer_folder.empty()) {
+        programs.push_back(facts.layer_folder + "/bin");
+    }
     programs.push_back(prefix + "/bin");
     put_first(variables, "PATH", programs);
 
@@ -82,8 +85,11 @@ void put_pins_first(Variables& variables, const Environment& environment, const 
         }
         put_first(variables, "LD_LIBRARY_PATH", libraries);
         put_first(variables, "CPATH", {environment.path(layout::toolkit_headers)});
-        put_first(variables, "LIBRARY_PATH",
-                  {environment.path(layout::toolkit_libraries), environment.path(layout::toolkit_stubs)});
+        Strings to_link{environment.path(layout::toolkit_libraries), environment.path(layout::toolkit_stubs)};
+        if (!facts.driver_link_folder.empty()) {
+            to_link.push_back(facts.driver_link_folder);
+        }
+        put_first(variables, "LIBRARY_PATH", to_link);
         packages.push_back(environment.path(layout::toolkit));
     }
     // A host compiler is not pointed at the packages' libraries: its programs would not find them again.

@@ -1,13 +1,23 @@
 #include "manifests/compatibility.hpp"
 
+#include "manifests/requirements.hpp"
+#include "manifests/version_range.hpp"
+
 namespace envrun {
 namespace {
 
 constexpr HostCompilers host_compilers[] = {
-    {"12.0", 12, 14}, {"12.1", 12, 15}, {"12.2", 12, 16}, {"12.3", 12, 16}, {"12.4", 13, 17},
-    {"12.5", 13, 17}, {"12.6", 13, 18}, {"12.8", 14, 19}, {"12.9", 14, 19}, {"13.0", 15, 20},
-    {"13.1", 15, 21}, {"13.2", 15, 21}, {"13.3", 15, 21}, {"13.4", 16, 22}, {"13.5", 16, 22},
+    {"8.0", 5, 3},        {"9.0", 6, 3},    {"9.1", 6, 4},    {"9.2", 7, 5},    {"10.0", 7, 6},   {"10.1", 8, 8},
+    {"10.2", 8, 8},       {"11.0", 9, 9},   {"11.1", 10, 10}, {"11.2", 10, 11}, {"11.3", 10, 11}, {"11.4", 11, 12, 10},
+    {"11.5", 11, 12, 10}, {"11.6", 11, 13}, {"11.7", 11, 13}, {"11.8", 11, 14}, {"12.0", 12, 14}, {"12.1", 12, 15},
+    {"12.2", 12, 16},     {"12.3", 12, 16}, {"12.4", 13, 17}, {"12.5", 13, 17}, {"12.6", 13, 18}, {"12.8", 14, 19},
+    {"12.9", 14, 19},     {"13.0", 15, 20}, {"13.1", 15, 21}, {"13.2", 15, 21}, {"13.3", 15, 21}, {"13.4", 16, 22},
+    {"13.5", 16, 22},
 };
+
+constexpr std::pair<std::string_view, std::string_view> old_architectures[] = {
+    {"30", "<11"},  {"35 37 50 52 60 61", "<12"}, {"70", ">=9,<12"}, {"75", ">=10,<12"},
+    {"80", "11.*"}, {"86", ">=11.1,<12"},         {"89 90", "11.8"}};
 
 constexpr std::string_view toolkit_packages =
     "cudatoolkit:cuda-cccl:cuda-cccl_*:cuda-crt*:cuda-cudart*:cuda-culibos*:cuda-cuobjdump:cuda-cupti*:cuda-cuxxfilt:"
@@ -42,29 +52,30 @@ std::optional<HostCompilers> host_compilers_for(std::string_view cuda_release) {
 const std::vector<CudaComponent>& cuda_components() {
     using enum CudaComponent::Default;
     static const std::vector<CudaComponent> components = {
-        {"nvcc", "cuda-nvcc-impl", always},
-        {"cudart", "cuda-cudart-dev", always},
-        {"cublas", "libcublas-dev", always},
-        {"cufft", "libcufft-dev", always},
-        {"curand", "libcurand-dev", always},
-        {"cusolver", "libcusolver-dev", always},
-        {"cusparse", "libcusparse-dev", always},
-        {"nvrtc", "cuda-nvrtc-dev", always},
-        {"nvjitlink", "libnvjitlink-dev", always},
-        {"nvtx", "cuda-nvtx-dev", if_available},
-        {"profiler-api", "cuda-profiler-api", if_available},
-        {"cccl", "cuda-cccl_{}", never},
-        {"cupti", "cuda-cupti-dev", never},
-        {"cufile", "libcufile-dev", never},
-        {"npp", "libnpp-dev", never},
-        {"nvjpeg", "libnvjpeg-dev", never},
-        {"nvfatbin", "libnvfatbin-dev", never},
-        {"nvml", "cuda-nvml-dev", never},
-        {"cuobjdump", "cuda-cuobjdump", never},
-        {"nvdisasm", "cuda-nvdisasm", never},
-        {"nvprune", "cuda-nvprune", never},
-        {"gdb", "cuda-gdb", never},
-        {"sanitizer", "cuda-sanitizer-api", never},
+        {"nvcc", "cuda-nvcc-impl",
+         "cuda_nvcc:cuda_crt:libnvvm:libnvptxcompiler:cuda_cudart:cuda_cccl:cccl:cuda_culibos", always},
+        {"cudart", "cuda-cudart-dev", "cuda_cudart:cuda_crt:cuda_cccl:cccl", always},
+        {"cublas", "libcublas-dev", "libcublas", always},
+        {"cufft", "libcufft-dev", "libcufft", always},
+        {"curand", "libcurand-dev", "libcurand", always},
+        {"cusolver", "libcusolver-dev", "libcusolver", always},
+        {"cusparse", "libcusparse-dev", "libcusparse", always},
+        {"nvrtc", "cuda-nvrtc-dev", "cuda_nvrtc", always},
+        {"nvjitlink", "libnvjitlink-dev", "libnvjitlink", always},
+        {"nvtx", "cuda-nvtx-dev", "cuda_nvtx", if_available},
+        {"profiler-api", "cuda-profiler-api", "cuda_profiler_api:cuda_nvprof", if_available},
+        {"cccl", "cuda-cccl_{}", "cuda_cccl:cccl", never},
+        {"cupti", "cuda-cupti-dev", "cuda_cupti", never},
+        {"cufile", "libcufile-dev", "libcufile", never},
+        {"npp", "libnpp-dev", "libnpp", never},
+        {"nvjpeg", "libnvjpeg-dev", "libnvjpeg", never},
+        {"nvfatbin", "libnvfatbin-dev", "libnvfatbin", never},
+        {"nvml", "cuda-nvml-dev", "cuda_nvml_dev", never},
+        {"cuobjdump", "cuda-cuobjdump", "cuda_cuobjdump", never},
+        {"nvdisasm", "cuda-nvdisasm", "cuda_nvdisasm", never},
+        {"nvprune", "cuda-nvprune", "cuda_nvprune", never},
+        {"gdb", "cuda-gdb", "cuda_gdb", never},
+        {"sanitizer", "cuda-sanitizer-api", "cuda_sanitizer_api", never},
     };
     return components;
 }
@@ -73,6 +84,27 @@ std::string conda_name_of(std::string_view pypi_name) {
     const auto* found =
         std::ranges::find(conda_names_by_pypi_name, pypi_name, &std::pair<std::string_view, std::string_view>::first);
     return std::string(found != std::end(conda_names_by_pypi_name) ? found->second : pypi_name);
+}
+
+Strings pypi_names_of(std::string_view conda_name) {
+    Strings names;
+    for (const auto& [on_pypi, in_conda] : conda_names_by_pypi_name) {
+        if (in_conda == conda_name) {
+            names.emplace_back(on_pypi);
+        }
+    }
+    names.push_back(normalized_name(conda_name));
+    return names;
+}
+
+Strings architectures_of_old_nvcc(const std::string& cuda_release) {
+    Strings known;
+    for (const auto& [architectures, releases] : old_architectures) {
+        if (VersionRange(releases).contains(Version(cuda_release))) {
+            std::ranges::move(words(architectures), std::back_inserter(known));
+        }
+    }
+    return known;
 }
 
 bool is_toolkit_package(std::string_view name) {

@@ -10,6 +10,8 @@ struct HostCompilers {
     std::string_view cuda;
     std::uint64_t newest_gcc;
     std::uint64_t newest_clang;
+    // GCC 11's own headers fail with nvcc before 11.6, though it is accepted.
+    std::uint64_t preferred_gcc = newest_gcc;
 };
 
 // The newest compilers that this release's nvcc accepts.
@@ -21,6 +23,8 @@ struct CudaComponent {
     std::string_view name;
     // The conda package with its headers and libraries; {} stands for the platform.
     std::string_view package;
+    // NVIDIA's archives for it, colon-separated, of which each release has some.
+    std::string_view archives;
     Default by_default;
 };
 
@@ -28,6 +32,11 @@ const std::vector<CudaComponent>& cuda_components();
 
 // conda-forge's name for a project on PyPI, which is the same for most.
 std::string conda_name_of(std::string_view pypi_name);
+
+Strings pypi_names_of(std::string_view conda_name);
+
+// The architectures, such as "86", of an nvcc that is too old to list them itself.
+Strings architectures_of_old_nvcc(const std::string& cuda_release);
 
 // Whether a conda package is a piece of the CUDA toolkit, as libcublas is and cudnn and cuda-python are not.
 bool is_toolkit_package(std::string_view name);

@@ -20,17 +20,26 @@ Yaml required(const Yaml& mapping, std::string_view key) {
     return *value;
 }
 
-LockedBundle parse_bundle(const Yaml& entry) {
+constexpr std::pair<std::string_view, std::vector<LockedBundle> LockedPlatform::*> lists[] = {
+    {"bundles", &LockedPlatform::bundles}, {"archives", &LockedPlatform::archives}, {"pip", &LockedPlatform::pip}};
+
+bool is_valid(const LockedBundle& bundle, std::string_view list) {
+    if (list == "pip" && (is_local_project(bundle) || bundle.source.starts_with("git"))) {
+        const std::optional<GitPlace> place = git_place_of(bundle);
+        return !bundle.path.empty() && (!place || consists_of(place->commit, "0123456789abcdef"));
+    }
+    const bool has_own_path = list == "bundles" || matches_any_glob(bundle.source, "nvidia:pypi");
+    return is_sha256(bundle.sha256) && (!has_own_path || is_safe_path(bundle.path)) &&
+           (list != "bundles" || bundle.size > 0);
+}
+
+LockedBundle parse_bundle(const Yaml& entry, std::string_view list) {
     (void)entry.fields({"version", "source", "path", "size", "sha256"});
-    LockedBundle bundle{entry.key(),
-                        Version(required(entry, "version").text()).text(),
-                        required(entry, "source").text(),
-                        required(entry, "path").text(),
-                        parse_number(required(entry, "size").text()).value_or(0),
-                        required(entry, "sha256").text()};
-    const Strings path = split(bundle.path, '/');
-    if (!is_package_file_name(bundle.name) || path.size() != 2 || !std::ranges::all_of(path, is_package_file_name) ||
-        bundle.size == 0 || !is_sha256(bundle.sha256)) {
+    const auto optional = [&](std::string_view key) { return entry.find(key) ? required(entry, key).text() : ""; };
+    LockedBundle bundle{
+        entry.key(),      Version(required(entry, "version").text()).text(), required(entry, "source").text(),
+        optional("path"), parse_number(optional("size")).value_or(0),        optional("sha256")};
+    if (!is_package_file_name(bundle.name) || !is_valid(bundle, list)) {
         entry.reject(fmt::format("the name, path, size or hash of `{}` is not valid", bundle.name), repair_hint);
     }
     return bundle;
@@ -38,23 +47,37 @@ LockedBundle parse_bundle(const Yaml& entry) {
 
 LockedPlatform parse_platform(const Yaml& section) {
     LockedPlatform platform;
-    for (const Yaml& field : section.fields({"requests", "bundles", "count"})) {
+    for (const Yaml& field : section.fields({"requests", "bundles", "archives", "pip", "count"})) {
         if (field.key() == "requests") {
             platform.requests = field.texts();
-        } else if (field.key() == "bundles") {
-            for (const Yaml& entry : field.entries()) {
-                platform.bundles.push_back(parse_bundle(entry));
+        }
+        for (const auto& [list, member] : lists) {
+            for (const Yaml& entry : field.key() == list ? field.entries() : std::vector<Yaml>{}) {
+                (platform.*member).push_back(parse_bundle(entry, list));
             }
+            std::ranges::sort(platform.*member, {}, &LockedBundle::name);
         }
     }
     // A file that was cut short or merged badly would otherwise give a smaller environment in silence.
-    if (const Yaml count = required(section, "count"); parse_number(count.text()) != platform.bundles.size()) {
-        count.reject(fmt::format("there are {} where `count` says {}", count_of(platform.bundles.size(), "bundle"),
-                                 count.text()),
-                     repair_hint);
+    if (const Yaml count = required(section, "count"); parse_number(count.text()) != platform.all().size()) {
+        count.reject(
+            fmt::format("there are {} where `count` says {}", count_of(platform.all().size(), "bundle"), count.text()),
+            repair_hint);
     }
-    std::ranges::sort(platform.bundles, {}, &LockedBundle::name);
     return platform;
+}
+
+std::string format_bundle(const LockedBundle& bundle) {
+    std::string text = fmt::format("      {}:\n        version: \"{}\"\n", yaml_scalar(bundle.name), bundle.version);
+    const std::pair<std::string_view, std::string> fields[] = {
+        {"source", bundle.source},
+        {"path", bundle.path},
+        {"size", bundle.size > 0 ? std::to_string(bundle.size) : ""},
+        {"sha256", bundle.sha256}};
+    for (const auto& [key, value] : fields) {
+        text += value.empty() ? "" : fmt::format("        {}: {}\n", key, yaml_scalar(value));
+    }
+    return text;
 }
 
 } // namespace
@@ -66,10 +89,63 @@ const LockedBundle* LockedPlatform::find(std::string_view name) const {
 
 std::uint64_t LockedPlatform::download_size() const {
     std::uint64_t total = 0;
-    for (const LockedBundle& bundle : bundles) {
+    for (const LockedBundle& bundle : all()) {
         total += bundle.size;
     }
     return total;
+}
+
+std::vector<LockedBundle> LockedPlatform::all() const {
+    std::vector<LockedBundle> every;
+    for (const auto& [list, member] : lists) {
+        std::ranges::copy(this->*member, std::back_inserter(every));
+    }
+    return every;
+}
+
+std::string LockedPlatform::cuda_release() const {
+    for (const LockedBundle& archive : archives) {
+        if (archive.source == "nvidia" && matches_any_glob(archive.name, "cuda:cuda_cudart")) {
+            return Version(archive.version).release();
+        }
+    }
+    const auto runtime = std::ranges::find_if(bundles, [](const LockedBundle& bundle) {
+        return matches_any_glob(bundle.name, "cuda-cudart*:cuda-nvcc*:cudatoolkit");
+    });
+    const bool is_asked_for =
+        std::ranges::any_of(requests, [](const std::string& request) { return request.starts_with("components "); });
+    const LockedBundle* release = runtime != bundles.end()           ? &*runtime
+                                  : is_asked_for || requests.empty() ? find("cuda-version")
+                                                                     : nullptr;
+    return release != nullptr ? Version(release->version).release() : "";
+}
+
+std::string LockedPlatform::cudnn_version() const {
+    for (const std::vector<LockedBundle>* list : {&archives, &bundles}) {
+        for (const LockedBundle& bundle : *list) {
+            if (matches_any_glob(bundle.name, "cudnn:libcudnn") && bundle.version != "0") {
+                return bundle.version;
+            }
+        }
+    }
+    return {};
+}
+
+bool is_wheel(const LockedBundle& bundle) {
+    return head(bundle.path, bundle.path.find_first_of("?#")).ends_with(".whl") && !is_local_project(bundle);
+}
+
+bool is_local_project(const LockedBundle& bundle) { return bundle.source == "editable" || bundle.source == "folder"; }
+
+std::optional<GitPlace> git_place_of(const LockedBundle& bundle) {
+    std::string_view revision = bundle.source;
+    if (take_field(revision, ' ') != "git") {
+        return std::nullopt;
+    }
+    std::string_view subdirectory = bundle.path;
+    const std::string_view place = take_field(subdirectory, '#');
+    return GitPlace{std::string(head(place, place.rfind('@'))), std::string(tail(place, place.rfind('@') + 1)),
+                    std::string(subdirectory), std::string(revision)};
 }
 
 Lock parse_lock(const std::string& bytes, const Path& file) {
@@ -104,19 +180,22 @@ std::string format_lock(const Lock& lock) {
         for (const std::string& request : platform.requests) {
             text += fmt::format("      - {}\n", yaml_scalar(request));
         }
-        text += "    bundles:\n";
-        for (const LockedBundle& bundle : platform.bundles) {
-            text += fmt::format("      {}:\n        version: \"{}\"\n        source: {}\n        path: {}\n"
-                                "        size: {}\n        sha256: {}\n",
-                                yaml_scalar(bundle.name), bundle.version, yaml_scalar(bundle.source),
-                                yaml_scalar(bundle.path), bundle.size, bundle.sha256);
+        for (const auto& [list, member] : lists) {
+            text += (platform.*member).empty() ? "" : fmt::format("    {}:\n", list);
+            for (const LockedBundle& bundle : platform.*member) {
+                text += format_bundle(bundle);
+            }
         }
-        text += fmt::format("    count: {}\n", platform.bundles.size());
+        text += fmt::format("    count: {}\n", platform.all().size());
     }
     return text;
 }
 
 bool is_sha256(std::string_view text) { return text.size() == 64 && consists_of(text, "0123456789abcdef"); }
+
+bool is_safe_path(std::string_view text) {
+    return !text.empty() && std::ranges::all_of(split(text, '/'), is_package_file_name);
+}
 
 bool is_package_file_name(std::string_view text) {
     return consists_of(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-+!=") &&

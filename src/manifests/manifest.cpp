@@ -28,7 +28,8 @@ Strings Manifest::requests_for(std::string_view platform) const {
         {"cuda", cuda}, {"cudnn", cudnn}, {"compiler", compiler_for(platform)}, {"python", python}};
     for (const auto& [key, pin] : pins) {
         if (pin.kind != Pin::Kind::left_out) {
-            requests.push_back(fmt::format("{} {}", key, pin.text()));
+            requests.push_back(
+                fmt::format("{} {}{}", key, pin.text(), pin.source.empty() ? "" : " from " + pin.source));
         }
     }
     if (cuda.is_pinned()) {
@@ -40,6 +41,10 @@ Strings Manifest::requests_for(std::string_view platform) const {
     for (const Written& package : packages) {
         requests.push_back("package " + join(words(package.text), " "));
     }
+    for (const NamedBundle& bundle : bundles) {
+        requests.push_back(fmt::format("bundle {} {}", bundle.name, bundle.sha256));
+    }
+    std::ranges::move(pip.requests(), std::back_inserter(requests));
     std::ranges::sort(requests);
     requests.erase(std::unique(requests.begin(), requests.end()), requests.end());
     return requests;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "manifests/job_options.hpp"
+#include "manifests/requirements.hpp"
 #include "support/files.hpp"
 
 #include <map>
@@ -29,10 +30,24 @@ struct Pin {
     Kind kind = Kind::left_out;
     std::string family; // of a compiler: gcc or clang
     std::string version;
+    std::string source; // of CUDA or cuDNN: conda, nvidia, or empty for whichever has it
+    int line = 0;
+};
+
+// An entry of `bundles`: `url` and `sha256`, or `path`, whose hash and size are those of its present content.
+struct NamedBundle {
+    std::string name;
+    std::string url;
+    std::string path;
+    std::string sha256;
+    std::uint64_t size = 0;
     int line = 0;
 };
 
 struct Manifest {
+    [[nodiscard]] bool has_bundle(std::string_view name) const {
+        return std::ranges::find(bundles, name, &NamedBundle::name) != bundles.end();
+    }
     [[nodiscard]] Pin compiler_for(std::string_view platform) const;
     [[nodiscard]] bool pins_nvcc() const { return cuda.is_pinned() && has(components, "nvcc"); }
     // "reference.yaml:3".
@@ -48,6 +63,9 @@ struct Manifest {
     Pin python;
     std::map<std::string, Pin, std::less<>> compilers; // by platform
     std::vector<Written> packages;
+    Requirements pip;
+    int pip_line = 0;
+    std::vector<NamedBundle> bundles;
     Strings channels{"conda-forge"};
     Strings platforms;
     Written glibc{"2.28"};
@@ -56,7 +74,7 @@ struct Manifest {
     JobOptions job;
 };
 
-// `file` is only for messages.
+// Reads the requirements files that it includes, beside `file`, too.
 Manifest parse_manifest(const std::string& bytes, const Path& file);
 
 } // namespace envrun

@@ -1,4 +1,5 @@
 #include "manifests/compatibility.hpp"
+#include "manifests/lock.hpp"
 #include "manifests/manifest.hpp"
 #include "manifests/match_spec.hpp"
 #include "manifests/yaml.hpp"
@@ -42,14 +43,14 @@ bool is_dotted_number(std::string_view text) {
 Pin read_version(const Yaml& value, std::string_view example) {
     std::string version = replace_all(lower_case(value.text()), " ", "");
     if (version == "host") {
-        return {Pin::Kind::host, "", "", value.line()};
+        return {Pin::Kind::host, "", "", "", value.line()};
     }
     for (const std::string_view any_update : {".*", ".x"}) {
         if (version.ends_with(any_update) && is_dotted_number(head(version, version.size() - 2))) {
             version.resize(version.size() - 2);
         }
     }
-    Pin pin{Pin::Kind::pinned, "", version, value.line()};
+    Pin pin{Pin::Kind::pinned, "", version, "", value.line()};
     const std::string hint = fmt::format("write a version such as {}, or `host`", example);
     if (!is_dotted_number(version) && version.find_first_of("<>=~*") == std::string::npos) {
         value.reject(fmt::format("`{}` is not a version", value.text()), hint);
@@ -89,13 +90,14 @@ Pin read_product(const Yaml& value, const Strings& keys, std::string_view exampl
     if (!version && !fields.empty()) {
         value.reject(fmt::format("`{}` has no version", value.key()), fmt::format("add `version: {}`", example));
     }
+    Pin pin = version ? read_version(*version, example) : Pin{};
     if (const std::optional<Yaml> source = value.find("source")) {
-        if (!has(Strings{"conda", "conda-forge"}, lower_case(source->text()))) {
-            reject_unavailable(*source, fmt::format("the source `{}`", source->text()),
-                               "write `source: conda`, or leave it out");
+        pin.source = replace_all(lower_case(source->text()), "conda-forge", "conda");
+        if (pin.source != "conda" && pin.source != "nvidia") {
+            reject_choice(*source, "source", {"conda", "nvidia"});
         }
     }
-    return version ? read_version(*version, example) : Pin{};
+    return pin;
 }
 
 void read_cuda(const Yaml& value, Manifest& manifest) {
@@ -103,12 +105,6 @@ void read_cuda(const Yaml& value, Manifest& manifest) {
     const std::optional<Yaml> components = value.is_mapping() ? value.find("components") : std::nullopt;
     if (components && manifest.cuda.is_host()) {
         components->reject("the host's CUDA has no `components` to choose", "give a version, or remove this key");
-    }
-    if (const std::string& version = manifest.cuda.version;
-        is_dotted_number(version) && split(version, '.').size() > 2) {
-        value.reject(
-            fmt::format("CUDA is pinned by release, and {} names an update", version),
-            fmt::format("write {}; the lock then holds the exact version of each part", Version(version).release()));
     }
     if (components) {
         manifest.components = read_components(*components);
@@ -136,7 +132,7 @@ Pin read_one_compiler(const Yaml& value) {
     const std::string family(head(text, text.find_first_not_of("abcdefghijklmnopqrstuvwxyz")));
     const std::string version(tail(text, text.find_first_not_of(" -=@", family.size())));
     if (text == "host") {
-        return {Pin::Kind::host, "", "", value.line()};
+        return {Pin::Kind::host, "", "", "", value.line()};
     }
     if (family == "msvc") {
         reject_unavailable(value, "`msvc`", "write `host` for win-64");
@@ -144,7 +140,7 @@ Pin read_one_compiler(const Yaml& value) {
     if ((family != "gcc" && family != "clang") || (!version.empty() && !is_dotted_number(version))) {
         value.reject(fmt::format("`{}` is not a compiler", value.text()), "write `gcc 12`, `clang 17` or `host`");
     }
-    return {Pin::Kind::pinned, family, version, value.line()};
+    return {Pin::Kind::pinned, family, version, "", value.line()};
 }
 
 void read_compiler(const Yaml& value, Manifest& manifest) {
@@ -162,7 +158,7 @@ void read_compiler(const Yaml& value, Manifest& manifest) {
 void read_packages(const Yaml& list, Manifest& manifest) {
     for (const Yaml& item : list.items()) {
         if (item.is_mapping() && item.find("pip")) {
-            reject_unavailable(item, "`pip`", "list conda packages only");
+            item.reject("`pip` is a key of its own", "move it out of `packages`");
         }
         // YAML ends an item of [numpy>=1.20,<2] at each comma.
         if (contains("<>=!~", head(item.text(), 1)) && !manifest.packages.empty()) {
@@ -172,6 +168,62 @@ void read_packages(const Yaml& list, Manifest& manifest) {
         }
         checked(item, "write a conda requirement, such as `numpy`, `numpy=1.26` or `numpy<2`",
                 [&] { return MatchSpec(manifest.packages.back().text); });
+    }
+}
+
+void read_pip(const Yaml& list, Manifest& manifest) {
+    manifest.pip_line = list.line();
+    std::vector<Written> lines;
+    for (const Yaml& item : list.items()) {
+        if (contains("<>=!~", head(item.text(), 1)) && !lines.empty()) {
+            lines.back().text += "," + item.text();
+        } else {
+            lines.push_back({item.text(), item.line()});
+        }
+    }
+    for (const Written& line : lines) {
+        for (const std::string& part : words(line.text, "\n")) {
+            manifest.pip.add(part, manifest.place(line.line), manifest.file.parent_path());
+        }
+    }
+}
+
+NamedBundle read_bundle(const Yaml& item) {
+    NamedBundle bundle;
+    bundle.line = item.line();
+    for (const Yaml& field : item.fields({"name", "url", "sha256", "path"})) {
+        const std::string& key = field.key();
+        (key == "name"   ? bundle.name
+         : key == "url"  ? bundle.url
+         : key == "path" ? bundle.path
+                         : bundle.sha256) = key == "name" || key == "sha256" ? lower_case(field.text()) : field.text();
+    }
+    if (!consists_of(bundle.name, "abcdefghijklmnopqrstuvwxyz0123456789_-")) {
+        item.reject("a bundle needs a `name` of letters, digits, - and _", "write `{name: cudnn, path: ~/cudnn/v6}`");
+    }
+    if (bundle.url.empty() == bundle.path.empty() || (!bundle.path.empty() && !bundle.sha256.empty())) {
+        item.reject(fmt::format("the bundle `{}` needs either `url` and `sha256`, or `path` alone", bundle.name),
+                    "the lock holds the hash of a `path`");
+    }
+    if (!bundle.url.empty() && !is_sha256(bundle.sha256)) {
+        item.reject(fmt::format("the bundle `{}` needs a `sha256` of 64 hexadecimal digits", bundle.name),
+                    "`sha256sum FILE` prints it");
+    }
+    if (!bundle.url.empty() && !matches_any_glob(head(bundle.url, bundle.url.find("://")), "https:http:file")) {
+        item.reject(fmt::format("the `url` of `{}` is not an https address", bundle.name),
+                    "for a file on this machine, write `path`");
+    }
+    return bundle;
+}
+
+void read_bundles(const Yaml& list, Manifest& manifest) {
+    for (const Yaml& item : list.is_mapping() ? std::vector<Yaml>{list} : list.items()) {
+        NamedBundle bundle = read_bundle(item);
+        if (manifest.has_bundle(bundle.name)) {
+            item.reject(fmt::format("there are two bundles named `{}`", bundle.name),
+                        "keep one, and make the other a comment");
+        }
+        manifest.bundles.push_back(std::move(bundle));
     }
 }
 
@@ -319,11 +371,8 @@ constexpr std::pair<std::string_view, Reader> readers[] = {
          checked(value, "", [&] { manifest.job.isolation = parse_isolation(value.text()); });
      }},
     {"requires-envrun", [](const Yaml&, Manifest&) {}},
-    {"pip",
-     [](const Yaml& value, Manifest&) {
-         reject_unavailable(value, "`pip`", "most projects on PyPI are conda packages too: list them under `packages`");
-     }},
-    {"bundles", [](const Yaml& value, Manifest&) { reject_unavailable(value, "`bundles`", "remove the key"); }},
+    {"pip", read_pip},
+    {"bundles", read_bundles},
     {"as-of", [](const Yaml& value, Manifest&) { reject_unavailable(value, "`as-of`", "remove the key"); }},
 };
 
@@ -335,6 +384,18 @@ constexpr std::pair<std::string_view, std::string_view> misplaced_keys[] = {
 };
 
 void check_across_keys(const Yaml& root, const Manifest& manifest) {
+    if (manifest.has_bundle("cudnn") && manifest.cudnn.kind != Pin::Kind::left_out) {
+        root.find("cudnn").value_or(root).reject("`cudnn` and a bundle named cudnn would give two cuDNNs",
+                                                 "remove one of the two");
+    }
+    if (manifest.has_bundle("cuda") && (manifest.cuda.is_host() || manifest.cuda.source == "nvidia")) {
+        root.find("cuda").value_or(root).reject("`cuda` and a bundle named cuda would give two toolkits",
+                                                "remove one of the two");
+    }
+    if (!manifest.pip.empty() && manifest.python.is_host()) {
+        root.find("pip").value_or(root).reject("`pip` cannot install into the host's Python",
+                                               "pin one, as with `python: 3.10`");
+    }
     for (const std::string& name : manifest.job.kept_variables) {
         if (std::ranges::any_of(manifest.job.env,
                                 [&](const std::string& set) { return set.starts_with(name + "="); })) {

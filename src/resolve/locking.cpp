@@ -2,6 +2,8 @@
 
 #include "resolve/conda/goal.hpp"
 #include "resolve/conda/source.hpp"
+#include "resolve/gpu_sources.hpp"
+#include "resolve/pip/source.hpp"
 #include "support/error.hpp"
 
 #include <fmt/format.h>
@@ -50,7 +52,7 @@ std::string staleness_of(const Manifest& manifest, const Lock& lock, const std::
 void check_update_names(const Lock& lock, const Strings& names) {
     Strings locked;
     for (const auto& [platform, section] : lock) {
-        for (const LockedBundle& bundle : section.bundles) {
+        for (const LockedBundle& bundle : section.all()) {
             locked.push_back(bundle.name);
         }
     }
@@ -65,23 +67,34 @@ void check_update_names(const Lock& lock, const Strings& names) {
 
 bool is_cpu_build(const LockedBundle& bundle) { return contains(tail(bundle.path, bundle.path.rfind('-')), "cpu"); }
 
-Previous previous_of(const Manifest& manifest, const LockedPlatform& section, const LockOptions& options) {
-    const bool has_new_cuda = manifest.cuda.is_pinned() && !has(section.requests, "cuda " + manifest.cuda.text());
-    Previous previous;
-    for (const LockedBundle& bundle : section.bundles) {
-        if (std::ranges::any_of(options.update_names,
-                                [&](const std::string& name) { return update_covers(name, bundle.name); })) {
-            previous.updated.push_back(bundle.name);
-        } else if (!options.update_all && !(has_new_cuda && is_cpu_build(bundle))) {
-            previous.kept.push_back(bundle);
-        }
-    }
-    return previous;
+bool is_updated(const LockedBundle& bundle, const LockOptions& options) {
+    return std::ranges::any_of(options.update_names,
+                               [&](const std::string& name) { return update_covers(name, bundle.name); });
+}
+
+// The old section, less what is free to move.
+LockedPlatform kept_part(const Manifest& manifest, LockedPlatform section, const LockOptions& options) {
+    const bool has_new_cuda =
+        manifest.cuda.is_pinned() && std::ranges::none_of(section.requests, [&](const std::string& request) {
+            return is_within(replace_all(request, " from ", "/"), "cuda " + manifest.cuda.text());
+        });
+    const bool updates_toolkit = has(options.update_names, "cuda");
+    const auto moves = [&](const LockedBundle& bundle) { return options.update_all || is_updated(bundle, options); };
+    std::erase_if(section.bundles,
+                  [&](const LockedBundle& bundle) { return moves(bundle) || (has_new_cuda && is_cpu_build(bundle)); });
+    std::erase_if(section.archives, [&](const LockedBundle& bundle) {
+        return options.update_all || (bundle.name == "cudnn" ? moves(bundle) : updates_toolkit);
+    });
+    std::erase_if(section.pip, moves);
+    return section;
 }
 
 bool needs_packages(const Manifest& manifest, std::string_view platform) {
-    return manifest.cuda.is_pinned() || manifest.cudnn.is_pinned() || manifest.python.is_pinned() ||
-           manifest.compiler_for(platform).is_pinned() || !manifest.packages.empty();
+    const auto is_from_conda = [](const Pin& pin) { return pin.is_pinned() && pin.source != "nvidia"; };
+    const Pin compiler = manifest.compiler_for(platform);
+    return is_from_conda(manifest.cuda) || is_from_conda(manifest.cudnn) || manifest.python.is_pinned() ||
+           compiler.is_pinned() || (manifest.pins_nvcc() && !compiler.is_host()) || !manifest.packages.empty() ||
+           !manifest.pip.empty();
 }
 
 void report_cpu_builds(const Manifest& manifest, const LockedPlatform& section, Catalogue& catalogue,
@@ -106,28 +119,82 @@ void report_cpu_builds(const Manifest& manifest, const LockedPlatform& section, 
     }
 }
 
-void report_changes(const std::string& platform, const LockedPlatform& old, const LockedPlatform& now,
-                    Reporter& reporter) {
-    reporter.note(now.bundles.empty() ? "the manifest pins nothing for " + platform
-                                      : fmt::format("locked {} for {} ({})", count_of(now.bundles.size(), "bundle"),
-                                                    platform, human_size(now.download_size())));
-    if (old.bundles.empty()) {
-        return;
-    }
-    for (const LockedBundle& bundle : now.bundles) {
-        if (const LockedBundle* before = old.find(bundle.name); before == nullptr) {
-            reporter.note(fmt::format("  added {} {}", bundle.name, bundle.version));
+void report_changes(const std::vector<LockedBundle>& old, const std::vector<LockedBundle>& now, Reporter& reporter) {
+    for (const LockedBundle& bundle : now) {
+        if (const auto before = std::ranges::find(old, bundle.name, &LockedBundle::name); before == old.end()) {
+            reporter.note(fmt::format("  added {} {}", bundle.name, bundle.version == "0" ? "" : bundle.version));
         } else if (before->version != bundle.version) {
             reporter.note(fmt::format("  moved {} from {} to {}", bundle.name, before->version, bundle.version));
         } else if (*before != bundle) {
-            reporter.note(fmt::format("  moved {} {} to another build", bundle.name, bundle.version));
+            reporter.note(fmt::format("  moved {} to another build", bundle.name));
         }
     }
-    for (const LockedBundle& bundle : old.bundles) {
-        if (now.find(bundle.name) == nullptr) {
-            reporter.note(fmt::format("  removed {} {}", bundle.name, bundle.version));
+    for (const LockedBundle& bundle : old) {
+        if (std::ranges::find(now, bundle.name, &LockedBundle::name) == now.end()) {
+            reporter.note(fmt::format("  removed {}", bundle.name));
         }
     }
+}
+
+void report_section(const std::string& platform, const LockedPlatform& old, const LockedPlatform& now,
+                    Reporter& reporter) {
+    reporter.note(now.all().empty() ? "the manifest pins nothing for " + platform
+                                    : fmt::format("locked {} for {}", count_of(now.all().size(), "bundle"), platform));
+    if (!old.all().empty()) {
+        report_changes(old.bundles, now.bundles, reporter);
+        report_changes(old.archives, now.archives, reporter);
+        report_changes(old.pip, now.pip, reporter);
+    }
+}
+
+std::vector<LockedBundle> python_projects(const LockedPlatform& section, Catalogue& catalogue) {
+    std::vector<LockedBundle> projects;
+    for (const LockedBundle& bundle : section.bundles) {
+        const auto candidate = std::ranges::find(catalogue.candidates(bundle.name), bundle, &Candidate::bundle);
+        if (std::ranges::any_of(candidate->depends,
+                                [](const std::string& text) { return package_name_in(text) == "python"; })) {
+            projects.push_back(bundle);
+        }
+    }
+    return projects;
+}
+
+LockedPlatform lock_platform(const Manifest& manifest, const std::string& platform, const Lock& old,
+                             const LockOptions& options, Provisioner& provisioner) {
+    const LockedPlatform before = old.contains(platform) ? old.at(platform) : LockedPlatform{};
+    const LockedPlatform kept = kept_part(manifest, before, options);
+    std::optional<Catalogue> loaded;
+    const std::function<Catalogue&()> catalogue = [&]() -> Catalogue& {
+        return loaded ? *loaded
+                      : loaded.emplace(
+                            load_indexes(manifest.channels, platform, provisioner.channels(), provisioner.network()));
+    };
+    const GpuSources sources = choose_gpu_sources(manifest, platform, catalogue, provisioner.nvidia(), kept);
+    LockedPlatform section{manifest.requests_for(platform), {}, sources.archives, {}};
+    if (needs_packages(sources.manifest, platform)) {
+        Previous previous{kept.bundles, {}};
+        for (const LockedBundle& bundle : before.bundles) {
+            if (is_updated(bundle, options)) {
+                previous.updated.push_back(bundle.name);
+            }
+        }
+        section.bundles = lock_conda_packages(sources.manifest, platform, catalogue(), previous);
+        report_cpu_builds(manifest, section, catalogue(), provisioner.network().reporter);
+    }
+    if (!manifest.pip.empty()) {
+        const LockedPlatform for_this_machine =
+            platform == this_platform ? section
+                                      : lock_platform(manifest, std::string(this_platform), old, options, provisioner);
+        section.pip = lock_pip(manifest, platform, section, for_this_machine, python_projects(section, catalogue()),
+                               kept.pip, provisioner);
+        try {
+            check_locked_stack(section);
+        } catch (const Error& error) {
+            throw Error(fmt::format("{}: {}", manifest.place(manifest.pip_line), error.what()), error.cause(),
+                        error.hint());
+        }
+    }
+    return section;
 }
 
 } // namespace
@@ -146,8 +213,7 @@ std::string staleness(const Manifest& manifest, const Lock& lock, const LockOpti
     return {};
 }
 
-Lock relock(const Manifest& manifest, const Lock& old, const LockOptions& options, ChannelAddresses& addresses,
-            const Network& network) {
+Lock relock(const Manifest& manifest, const Lock& old, const LockOptions& options, Provisioner& provisioner) {
     check_update_names(old, options.update_names);
     Lock lock = old;
     std::erase_if(lock, [&](const auto& section) {
@@ -157,14 +223,8 @@ Lock relock(const Manifest& manifest, const Lock& old, const LockOptions& option
         if (!options.update_all && options.update_names.empty() && staleness_of(manifest, old, platform).empty()) {
             continue;
         }
-        LockedPlatform section{manifest.requests_for(platform), {}};
-        if (needs_packages(manifest, platform)) {
-            Catalogue catalogue(load_indexes(manifest.channels, platform, addresses, network));
-            section.bundles =
-                lock_conda_packages(manifest, platform, catalogue, previous_of(manifest, lock[platform], options));
-            report_cpu_builds(manifest, section, catalogue, network.reporter);
-        }
-        report_changes(platform, lock[platform], section, network.reporter);
+        LockedPlatform section = lock_platform(manifest, platform, old, options, provisioner);
+        report_section(platform, lock[platform], section, provisioner.network().reporter);
         lock[platform] = std::move(section);
     }
     return lock;

@@ -1,9 +1,6 @@
 #pragma once
 
-#include "fetch/network.hpp"
-#include "manifests/lock.hpp"
-#include "manifests/manifest.hpp"
-#include "resolve/conda/channels.hpp"
+#include "resolve/provisioner.hpp"
 
 namespace envrun {
 
@@ -18,7 +15,6 @@ struct LockOptions {
 std::string staleness(const Manifest& manifest, const Lock& lock, const LockOptions& options);
 
 // The lock that answers the manifest and differs least from `old`. It reports what moved.
-Lock relock(const Manifest& manifest, const Lock& old, const LockOptions& options, ChannelAddresses& addresses,
-            const Network& network);
+Lock relock(const Manifest& manifest, const Lock& old, const LockOptions& options, Provisioner& provisioner);
 
 } // namespace envrun

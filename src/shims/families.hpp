@@ -40,6 +40,11 @@ constexpr std::string_view library_stem(std::string_view file_name) {
     return stem;
 }
 
+// "8.9.7" for libcudnn.so.8.9.7.
+constexpr std::string_view version_in_library_name(std::string_view file_name) {
+    return contains(file_name, ".so.") ? tail(file_name, file_name.find(".so.") + 4) : "";
+}
+
 constexpr Family family_of(std::string_view file_name) {
     const std::string_view stem = library_stem(file_name);
     for (const FamilyNames& names : library_families) {

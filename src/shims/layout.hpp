@@ -25,6 +25,8 @@ inline constexpr std::string_view pins_file = "pins.conf";
 
 // Colon-separated patterns, from the manifest's `host.libraries`.
 inline constexpr std::string_view host_libraries_variable = "ENVRUN_HOST_LIBRARIES";
+// The project's layer, which the guard counts as part of the environment.
+inline constexpr std::string_view layer_variable = "ENVRUN_LAYER";
 // The folders that left PATH but hold one of `kept_host_tools`.
 inline constexpr std::string_view host_tools_variable = "ENVRUN_HOST_TOOLS";
 

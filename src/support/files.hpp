@@ -92,6 +92,7 @@ bool path_exists(const std::string& path);
 bool is_plain_file(const std::string& path);
 // Changes when the file does; empty if there is none.
 std::string file_stamp(const Path& path);
+bool is_writable(const Path& path);
 bool is_owned_by_this_user(const Path& path);
 bool is_owned_by_administrator(const Path& path);
 // The names in a folder, sorted; none if it cannot be read.

@@ -16,6 +16,11 @@ constexpr std::string_view last_line = "end";
 
 void Records::add(std::string_view name, std::string_view value) { entries_.emplace_back(name, value); }
 
+void Records::set(std::string_view name, std::string_view value) {
+    std::erase_if(entries_, [&](const auto& entry) { return entry.first == name; });
+    add(name, value);
+}
+
 void Records::add_each(std::string_view name, const Strings& values) {
     for (const std::string& value : values) {
         add(name, value);

@@ -8,6 +8,8 @@ namespace envrun {
 class Records {
 public:
     void add(std::string_view name, std::string_view value);
+    // In place of any values of that name.
+    void set(std::string_view name, std::string_view value);
     void add_each(std::string_view name, const Strings& values);
 
     // The first value of that name, or empty text.

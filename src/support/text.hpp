@@ -16,6 +16,8 @@ using Strings = std::vector<std::string>;
 Strings split(std::string_view text, char separator);
 // The non-empty runs between any of the separators.
 Strings words(std::string_view text, std::string_view separators = " \t\r\n");
+// The lines of a text file as people save it: UTF-8 or UTF-16, with any line ends.
+Strings text_lines(std::string_view bytes);
 std::string join(const Strings& parts, std::string_view separator);
 // "a", "a and b", "a, b and c".
 std::string listing(Strings parts, std::string_view conjunction = "and");

@@ -43,6 +43,19 @@ Driver find_driver(const Variables& variables) {
     return {};
 }
 
+std::string driver_link_folder(const Driver& driver, const Cache& cache) {
+    const Path folder = cache.host_facts() / ("driver-" + key_of({driver.library.native()}));
+    if (!driver.library.empty() && !path_exists(folder) && is_writable(cache.scratch())) {
+        WorkFolder work = WorkFolder::make_in(cache.scratch());
+        for (const char* name : {"libcuda.so", "libcuda.so.1"}) {
+            make_symbolic_link(fs::absolute(driver.library), work.path() / name);
+        }
+        make_folders(cache.host_facts());
+        work.publish_as(folder);
+    }
+    return !driver.library.empty() && path_exists(folder) ? folder.string() : "";
+}
+
 Strings gpu_architectures(const Driver& driver, const Cache& cache, const Variables& variables) {
     if (driver.library.empty() && !path_exists(std::string(kernel_module_folder))) {
         return {};

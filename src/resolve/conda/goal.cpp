@@ -65,7 +65,10 @@ public:
     Goal run() {
         add_cuda();
         add_pin("python", manifest_.python);
-        add_pin("cudnn", manifest_.cudnn);
+        goal_.cudnn_is_supplied = manifest_.cudnn.source == "nvidia" || manifest_.has_bundle("cudnn");
+        if (!goal_.cudnn_is_supplied) {
+            add_pin("cudnn", manifest_.cudnn);
+        }
         add_compiler();
         for (const Written& package : manifest_.packages) {
             const MatchSpec wanted(package.text);
@@ -74,6 +77,7 @@ public:
             }
             add({fmt::format("`{}`", package.text), package.line, {wanted}});
         }
+        add_installers();
         add_machine();
         for (const Request& request : goal_.requests) {
             for (const MatchSpec& wanted : request.wanted) {
@@ -138,7 +142,7 @@ private:
 
     void add_cuda() {
         const Pin& pin = manifest_.cuda;
-        goal_.host_supplies_toolkit = pin.is_host();
+        goal_.toolkit_is_supplied = pin.is_host() || (!pin.is_pinned() && manifest_.has_bundle("cuda"));
         goal_.prefers_gpu_builds = pin.is_pinned();
         if (!pin.is_pinned()) {
             add({pin.is_host() ? words_for("cuda", pin) : "a manifest with no `cuda`", pin.line, {}, {}, {"__cuda"}});
@@ -147,6 +151,12 @@ private:
         catalogue_.set_virtual("__cuda", cuda_);
         Request& release = add({words_for("cuda", pin), pin.line, {spec("__cuda =={}", cuda_)}});
         release.limits = {spec("cuda-version {}.*", cuda_), spec("cudatoolkit {}.*", cuda_)};
+        if (pin.source == "nvidia") {
+            // Before 12, only their dependency on cudatoolkit tells which CUDA a package was built for.
+            goal_.toolkit_is_supplied = Version(cuda_).number(0) >= first_split_cuda;
+            catalogue_.set_virtual("cudatoolkit", cuda_ + ".999");
+            return;
+        }
         if (Version(cuda_).number(0) < first_split_cuda) {
             if (manifest_.pins_nvcc()) {
                 reject(pin.line, fmt::format("conda channels have no nvcc for CUDA {}", cuda_),
@@ -159,7 +169,9 @@ private:
         }
         release.wanted.push_back(spec("cuda-version {}.*", cuda_));
         for (const CudaComponent& component : cuda_components()) {
-            if (has(manifest_.components, component.name) && !can_do_without(component)) {
+            const bool serves_cudnn =
+                manifest_.cudnn.source == "nvidia" && matches_any_glob(component.name, "cublas:nvrtc");
+            if ((has(manifest_.components, component.name) && !can_do_without(component)) || serves_cudnn) {
                 Request& request = add({fmt::format("the CUDA component `{}`", component.name),
                                         pin.line,
                                         {MatchSpec(replace_all(component.package, "{}", platform_))}});
@@ -204,12 +216,26 @@ private:
             }
             goal_.requests_bound_compiler = true;
             Request& release = goal_.requests.front();
-            release.limits.push_back(spec("gcc_impl_{} <{}", platform_, accepted->newest_gcc + 1));
+            release.limits.push_back(
+                spec("gcc_impl_{} <{}", platform_,
+                     (pin.version.empty() || is_clang ? accepted->preferred_gcc : accepted->newest_gcc) + 1));
             if (is_clang) {
                 release.limits.push_back(spec("clangxx <{}", newest + 1));
             }
         }
         add(std::move(request));
+    }
+
+    void add_installers() {
+        if (!manifest_.pip.empty()) {
+            add({"`pip`", manifest_.pip_line, {MatchSpec("python >=3.8"), MatchSpec("uv >=0.9")}});
+        }
+        // For `envrun pip install` and setup.py.
+        for (const char* name : {"pip", "setuptools"}) {
+            if ((manifest_.python.is_pinned() || !manifest_.pip.empty()) && !catalogue_.candidates(name).empty()) {
+                add({fmt::format("the {} that comes with Python", name), manifest_.python.line, {MatchSpec(name)}});
+            }
+        }
     }
 
     void add_machine() {
@@ -250,6 +276,9 @@ private:
 } // namespace
 
 Strings matching_cuda_releases(const Manifest& manifest, Catalogue& catalogue) {
+    if (manifest.cuda.source == "nvidia") {
+        return {manifest.cuda.version};
+    }
     std::set<Version> releases;
     for (const char* name : {"cuda-version", "cudatoolkit"}) {
         for (const Version& version : versions_of(name, catalogue)) {
@@ -281,7 +310,8 @@ Goal goal_for(const Manifest& manifest, std::string_view platform, const std::st
 }
 
 bool update_covers(std::string_view name, std::string_view package) {
-    return name == package || (name == "cuda" && (package == "cuda-version" || is_toolkit_package(package))) ||
+    return name == package ||
+           (name == "cuda" && (matches_any_glob(package, "cuda-version:cuda_*") || is_toolkit_package(package))) ||
            (matches_any_glob(name, "compiler:gcc:clang") && matches_any_glob(package, "gxx_impl_*:gcc_impl_*:clangxx"));
 }
 

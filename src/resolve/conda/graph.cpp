@@ -41,7 +41,9 @@ Graph::Graph(Catalogue& catalogue, const Goal& goal) : catalogue_(catalogue) {
         const Candidate& candidate = *nodes_[i].candidate;
         const bool is_toolkit_part = is_toolkit_package(candidate.bundle.name);
         for (const std::string& text : candidate.depends) {
-            if (!goal.host_supplies_toolkit || !is_toolkit_package(package_name_in(text))) {
+            const std::string_view name = package_name_in(text);
+            if (!(goal.toolkit_is_supplied && is_toolkit_package(name)) &&
+                !(goal.cudnn_is_supplied && matches_any_glob(name, "cudnn:libcudnn*"))) {
                 const Edge* edge = dependency(text, is_toolkit_part && package_name_in(text) == "cuda-version");
                 nodes_[i].needs.push_back(edge);
             }

@@ -18,8 +18,9 @@ struct Request {
 
 struct Goal {
     std::vector<Request> requests;
-    // `cuda: host`: a dependency on a piece of the toolkit counts as met.
-    bool host_supplies_toolkit = false;
+    // From the host, NVIDIA or a bundle: a dependency on one of these counts as met.
+    bool toolkit_is_supplied = false;
+    bool cudnn_is_supplied = false;
     bool prefers_gpu_builds = false;
     // conda-forge's nvcc refuses some compilers that NVIDIA supports; then the requests hold the true bound.
     bool requests_bound_compiler = false;

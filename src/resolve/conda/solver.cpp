@@ -218,7 +218,7 @@ private:
             for (const Graph::Edge* edge : node.needs) {
                 need(edge->targets);
             }
-            if (!node.candidate->bundle.name.starts_with("__")) {
+            if (const bool is_virtual = node.candidate->bundle.sha256.empty(); !is_virtual) {
                 bundles.push_back(node.candidate->bundle);
             }
         }

@@ -82,7 +82,12 @@ std::vector<LockedBundle> lock_conda_packages(const Manifest& manifest, std::str
             if (auto bundles = solve(catalogue, goal, previous)) {
                 return *std::move(bundles);
             }
-            if (!first_failure) {
+            // A release that the channel has only in part is no use to anyone, and not what to complain of.
+            Goal toolkit_alone = goal;
+            std::erase_if(toolkit_alone.requests, [&](const Request& request) {
+                return request.line != manifest.cuda.line && request.line != 0;
+            });
+            if (!first_failure && (release == releases.back() || solve(catalogue, toolkit_alone))) {
                 first_failure = explain(manifest, platform, catalogue, goal);
             }
         } catch (const Error& error) {

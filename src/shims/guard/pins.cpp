@@ -7,6 +7,7 @@ namespace {
 
 Text root;
 Text allowed_patterns;
+Text layer;
 
 } // namespace
 
@@ -16,6 +17,9 @@ void remember_variables(char** variables) {
         const std::string_view name = take_field(value, '=');
         if (name == layout::host_libraries_variable) {
             allowed_patterns.assign({value});
+        }
+        if (name == layout::layer_variable) {
+            layer.assign({value});
         }
         while (name == "LD_AUDIT" && !value.empty() && root.view().empty()) {
             const std::string_view module = take_field(value, ':');
@@ -36,6 +40,8 @@ std::string_view pinned_release(std::string_view product) {
     }
     return value_of(pins.view(), product);
 }
+
+bool is_in_layer(std::string_view real_path) { return !layer.view().empty() && is_within(real_path, layer.view()); }
 
 bool governs(Family family) {
     return family != Family::other &&

@@ -50,6 +50,10 @@ const char* replace_toolkit_library(std::string_view name, std::string_view path
         if (!governs(family_of(name))) {
             return nullptr;
         }
+        // Where both have a library, the environment's is the one provider.
+        if (is_in_layer(real_path)) {
+            return find_pinned(name, answer) ? answer.c_str() : nullptr;
+        }
         if (is_exempt(path, family_of(name), requester)) {
             mention_differing_wheel(path);
             return nullptr;

@@ -179,6 +179,8 @@ std::string file_stamp(const Path& path) {
                : fmt::format("{}-{}.{}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
 }
 
+bool is_writable(const Path& path) { return access(path.c_str(), W_OK) == 0; }
+
 bool is_owned_by_this_user(const Path& path) { return is_owned_by(path, geteuid()); }
 
 bool is_owned_by_administrator(const Path& path) { return is_owned_by(path, 0); }

@@ -1,0 +1,130 @@
+#include "assemble/archive_package.hpp"
+
+#include "fetch/bundles.hpp"
+#include "shims/families.hpp"
+#include "support/error.hpp"
+
+#include <fmt/format.h>
+
+namespace envrun {
+namespace {
+
+constexpr std::string_view known_folders = "bin:include:lib:lib64:nvvm:targets:extras:builds";
+
+// The folders of a toolkit, each with conda's place for it. Samples, documents and profilers are left out.
+constexpr std::pair<std::string_view, std::string_view> toolkit_places[] = {
+    {"targets/x86_64-linux/include/", "targets/x86_64-linux/include/"},
+    {"targets/x86_64-linux/lib/", "targets/x86_64-linux/lib/"},
+    {"extras/CUPTI/include/", "targets/x86_64-linux/include/"},
+    {"extras/CUPTI/lib64/", "targets/x86_64-linux/lib/"},
+    {"include/", "targets/x86_64-linux/include/"},
+    {"lib64/", "targets/x86_64-linux/lib/"},
+    {"lib/", "targets/x86_64-linux/lib/"},
+    {"bin/", "bin/"},
+    {"nvvm/", "nvvm/"},
+    {"compute-sanitizer/", "compute-sanitizer/"},
+};
+
+// The one folder that an archive keeps everything in, with its slash.
+std::string_view wrapping_folder(const Strings& files) {
+    const std::string_view first = files.empty() ? "" : head(files.front(), files.front().find('/') + 1);
+    const bool wraps = !first.empty() && !matches_any_glob(head(first, first.size() - 1), known_folders) &&
+                       std::ranges::all_of(files, [&](const std::string& file) { return file.starts_with(first); });
+    return wraps ? first : "";
+}
+
+std::string toolkit_place(std::string_view path) {
+    // An installer has a folder for each part.
+    if (path.starts_with("builds/")) {
+        take_field(path, '/');
+        take_field(path, '/');
+    }
+    for (const auto& [from, to] : toolkit_places) {
+        if (path.starts_with(from)) {
+            return std::string(to).append(tail(path, from.size()));
+        }
+    }
+    return {};
+}
+
+// People keep these files in any layout, and in none.
+std::string cudnn_place(std::string_view path) {
+    const std::string name(file_name_of(path));
+    return matches_glob(name, "cudnn*.h") ? "include/" + name : name.starts_with("libcudnn") ? "lib/" + name : "";
+}
+
+std::uint64_t defined_number(std::string_view header, std::string_view macro) {
+    for (const std::string& line : words(header, "\n")) {
+        if (const Strings parts = contains(line, macro) ? words(line) : Strings{};
+            parts.size() > 2 && parts[0] == "#define" && parts[1] == macro) {
+            return parse_number(parts[2]).value_or(0);
+        }
+    }
+    return 0;
+}
+
+// From the headers, else from the longest of the library's names.
+std::string find_release(const Package& package, bool is_cudnn) {
+    std::string from_name;
+    for (const PackageFile& file : package.files) {
+        const std::string_view name = file_name_of(file.path);
+        if (matches_any_glob(name, is_cudnn ? "cudnn.h:cudnn_version.h" : "cuda_runtime_api.h") &&
+            path_exists(package.folder / file.path)) {
+            const std::string header = read_file(package.folder / file.path);
+            if (const std::uint64_t number = defined_number(header, is_cudnn ? "CUDNN_MAJOR" : "CUDART_VERSION");
+                number > 0) {
+                return is_cudnn ? fmt::format("{}.{}", number, defined_number(header, "CUDNN_MINOR"))
+                                : fmt::format("{}.{}", number / 1000, number % 1000 / 10);
+            }
+        }
+        if (library_stem(name) == (is_cudnn ? "cudnn" : "cudart") &&
+            version_in_library_name(name).size() > from_name.size()) {
+            from_name = version_in_library_name(name);
+        }
+    }
+    return from_name;
+}
+
+} // namespace
+
+Package read_archive_package(const LockedBundle& locked, const Cache& cache) {
+    Package package;
+    const bool is_cudnn = locked.name == "cudnn";
+    const bool is_toolkit = !is_cudnn && (locked.name == "cuda" || locked.source == "nvidia");
+    package.kind = is_cudnn ? Package::Kind::cudnn : is_toolkit ? Package::Kind::toolkit : Package::Kind::other;
+    package.locked = locked;
+    package.folder = bundle_folder(cache, locked.sha256);
+    const Strings files = bundle_files(package.folder);
+    const std::size_t wrapping = wrapping_folder(files).size();
+    for (const std::string& path : files) {
+        const std::string_view inner = tail(path, wrapping);
+        PackageFile file{path, is_cudnn     ? cudnn_place(inner)
+                               : is_toolkit ? toolkit_place(inner)
+                                            : fmt::format("opt/{}/{}", locked.name, inner)};
+        if (fs::is_symlink(package.folder / path)) {
+            // The folders have moved, so only a link to a neighbour stays one.
+            const bool stays =
+                package.kind == Package::Kind::other || !fs::read_symlink(package.folder / path).has_parent_path();
+            file.kind = stays ? PackageFile::Kind::link : PackageFile::Kind::file;
+            if (!stays && !fs::is_regular_file(package.folder / path)) {
+                continue;
+            }
+            file.must_be_copied = !stays;
+        }
+        if (!file.destination.empty()) {
+            package.files.push_back(std::move(file));
+        }
+    }
+    if (locked.source != "nvidia" && package.kind != Package::Kind::other) {
+        package.locked.version = find_release(package, is_cudnn);
+        if (package.locked.version.empty()) {
+            throw Error(fmt::format("the bundle `{}` does not hold {}", locked.name, is_cudnn ? "cuDNN" : "CUDA"),
+                        is_cudnn ? "it has neither cudnn.h nor libcudnn.so.N"
+                                 : "it has neither include/cuda_runtime_api.h nor lib64/libcudart.so.N",
+                        "name the folder or archive that has them");
+        }
+    }
+    return package;
+}
+
+} // namespace envrun

@@ -1,0 +1,155 @@
+#include "assemble/layer.hpp"
+
+#include "manifests/frameworks.hpp"
+#include "manifests/requirements.hpp"
+#include "shims/layout.hpp"
+#include "support/error.hpp"
+
+#include <fmt/format.h>
+
+namespace envrun {
+namespace {
+
+constexpr std::string_view layer_format = "1";
+constexpr std::string_view pip_script = "#!/bin/sh\nexec \"${0%/*}/python\" -m pip \"$@\"\n";
+
+struct Distribution {
+    std::string name;
+    std::string version;
+    bool is_compiled = false;
+};
+
+std::vector<Distribution> installed_in(const Path& site_packages) {
+    std::vector<Distribution> found;
+    for (const std::string& entry : list_folder(site_packages)) {
+        if (matches_any_glob(entry, "*-*.dist-info:*-*.egg-info:*-*.egg")) {
+            const Strings parts = split(head(entry, entry.rfind('.')), '-');
+            // Only a wheel lists its files; `setup.py install` is nearly always used to compile something.
+            const std::optional<std::string> record = read_file_if_present(site_packages / entry / "RECORD");
+            found.push_back({normalized_name(parts[0]), parts[1], !record || contains(*record, ".so,")});
+        }
+    }
+    return found;
+}
+
+// What compiled extensions are built against.
+std::string binary_interface(const Environment& environment) {
+    Strings parts{environment.cuda, environment.cudnn};
+    std::ranges::copy_if(environment.wheels, std::back_inserter(parts), [](const std::string& wheel) {
+        return matches_any_glob(wheel, "torch=*:tensorflow=*:numpy=*");
+    });
+    return join(parts, " ");
+}
+
+void report_what_to_reinstall(Layer& layer, const Environment& environment, Reporter& reporter) {
+    const std::string python = layer.state().one("python");
+    const bool has_new_python = python != environment.python;
+    const Path site_packages = layer.folder() / "lib" / ("python" + python) / "site-packages";
+    Strings names;
+    for (const Distribution& distribution : installed_in(site_packages)) {
+        if ((has_new_python ||
+             (distribution.is_compiled && layer.state().one("interface") != binary_interface(environment))) &&
+            !has(split(layer.state().one("local-names"), ' '), distribution.name)) {
+            names.push_back(distribution.name);
+        }
+    }
+    if (!names.empty()) {
+        reporter.note(has_new_python
+                          ? fmt::format("reinstall {} for Python {}; what was installed for {} stays in {}",
+                                        listing(names), environment.python, python, site_packages.string())
+                          : fmt::format("reinstall {}: the CUDA, cuDNN or framework that it was built with has changed",
+                                        listing(names)));
+    }
+}
+
+void relink(const Path& target, const Path& link) {
+    const Path draft = link.parent_path() / unique_name();
+    make_symbolic_link(target, draft);
+    fs::rename(draft, link);
+}
+
+// A plain venv loses what conda's Python finds under sys.prefix: ctypes.util.find_library's libraries,
+// pythonX.Y-config, and the conda-meta that tells Numba where CUDA is.
+void link_into_environment(const Layer& layer, const Environment& environment, const std::string& old_root) {
+    const Path prefix = environment.path(layout::prefix);
+    for (const char* folder : {"bin", "lib", "."}) {
+        for (const std::string& name : old_root.empty() ? Strings{} : list_folder(layer.folder() / folder)) {
+            std::error_code not_a_link;
+            if (is_within(fs::read_symlink(layer.folder() / folder / name, not_a_link).native(), old_root) &&
+                !path_exists(prefix / folder / name)) {
+                fs::remove(layer.folder() / folder / name);
+            }
+        }
+        for (const std::string& name : list_folder(prefix / folder)) {
+            const Path link = layer.folder() / folder / name;
+            const bool is_wanted =
+                matches_any_glob(fmt::format("{}/{}", folder, name),
+                                 "bin/python:bin/python3:bin/python3.*:bin/python3-config:lib/lib*.so*:./conda-meta");
+            if (is_wanted && old_root.empty() && !fs::is_symlink(link) && !path_exists(link)) {
+                make_symbolic_link(prefix / folder / name, link);
+            } else if (is_wanted && !is_plain_file(link)) {
+                relink(prefix / folder / name, link);
+            }
+        }
+    }
+}
+
+} // namespace
+
+void set_layer_state(Layer& layer, std::string_view name, std::string_view value) {
+    layer.state().set(name, value);
+    layer.state().store(layer.state_file());
+}
+
+void link_layer(Layer& layer, const Plan& plan, Reporter& reporter) {
+    const Environment& environment = plan.environment;
+    Records& state = layer.state();
+    if (!state.one("format").empty() && state.one("format") != layer_format) {
+        throw Error(layer.folder().string() + " was made by a later envrun", "", "upgrade envrun");
+    }
+    report_what_to_reinstall(layer, environment, reporter);
+    make_folders(layer.site_packages());
+    make_folders(layer.folder() / "bin");
+    replace_file(layer.folder().parent_path() / ".gitignore", "*\n");
+    replace_file(layer.folder() / "pyvenv.cfg",
+                 fmt::format("home = {}/bin\ninclude-system-site-packages = true\nversion = {}\n",
+                             environment.path(layout::prefix), environment.python));
+    link_into_environment(layer, environment, state.one("environment"));
+    for (const std::string& name : {std::string("pip"), std::string("pip3"), "pip" + environment.python}) {
+        if (!path_exists(layer.folder() / "bin" / name)) {
+            write_new_file(layer.folder() / "bin" / name, pip_script, mode_executable | 0200);
+        }
+    }
+    if (state.one("python") != environment.python || state.one("folder") != layer.folder().string() ||
+        state.one("interface") != binary_interface(environment)) {
+        state.set("requirements", "");
+    }
+    state.set("format", layer_format);
+    state.set("python", environment.python);
+    state.set("interface", binary_interface(environment));
+    state.set("folder", layer.folder().string());
+    state.set("stamp", "");
+    set_layer_state(layer, "environment", environment.root);
+}
+
+void check_layer(Layer& layer, const Plan& plan) {
+    const std::string stamp = file_stamp(layer.site_packages());
+    Stack stack{plan.environment.cuda, plan.environment.cudnn, {}};
+    for (const Distribution& distribution : installed_in(layer.site_packages())) {
+        stack.wheels[distribution.name] = distribution.version;
+    }
+    for (std::string_view wheel : stack.wheels.empty() ? Strings{} : plan.environment.wheels) {
+        const std::string name(take_field(wheel, '='));
+        stack.wheels.emplace(name, wheel);
+    }
+    try {
+        check_stack(stack);
+    } catch (const Error& error) {
+        throw Error(fmt::format("what was installed in {} does not go with the lock", layer.folder().string()),
+                    fmt::format("{}: {}", error.what(), error.cause()),
+                    error.hint() + "; `envrun pip uninstall` still works");
+    }
+    set_layer_state(layer, "stamp", stamp);
+}
+
+} // namespace envrun

@@ -1,0 +1,24 @@
+#include "launcher/layer.hpp"
+
+#include "manifests/version.hpp"
+
+namespace envrun {
+
+Layer::Layer(const Project& project, const Plan& plan)
+    : plan_(plan), folder_(project.folder / ".envrun" / project.manifest_file.stem()),
+      // A colon would split the folder's entry in PATH.
+      is_supported_(!plan.environment.python.empty() && Version(plan.environment.python) >= Version("3.4") &&
+                    !contains(folder_.native(), ":")),
+      state_(is_supported_ ? Records::load(state_file()).value_or(Records()) : Records()) {}
+
+Path Layer::site_packages() const { return folder_ / "lib" / ("python" + plan_.environment.python) / "site-packages"; }
+
+bool Layer::is_possible() const {
+    Path nearest = folder_;
+    while (is_supported_ && !path_exists(nearest)) {
+        nearest = nearest.parent_path();
+    }
+    return is_supported_ && is_writable(nearest) && (is_owned_by_this_user(nearest) || nearest != folder_);
+}
+
+} // namespace envrun

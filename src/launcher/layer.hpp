@@ -1,0 +1,41 @@
+#pragma once
+
+#include "launcher/plan.hpp"
+
+namespace envrun {
+
+// The project's own Python packages: a venv over the environment, in .envrun/NAME beside the manifest.
+class Layer {
+public:
+    Layer(const Project& project, const Plan& plan);
+
+    [[nodiscard]] const Path& folder() const { return folder_; }
+    [[nodiscard]] Path site_packages() const;
+    [[nodiscard]] Path state_file() const { return folder_ / "envrun-state"; }
+
+    // False without a pinned Python that has venvs, and in a checkout that cannot be written to.
+    [[nodiscard]] bool is_possible() const;
+    // Whether it leads to this plan's environment.
+    [[nodiscard]] bool is_linked() const {
+        return is_supported_ && state_.one("environment") == plan_.environment.root &&
+               state_.one("folder") == folder_.string();
+    }
+    [[nodiscard]] bool has_local_requirements() const {
+        return state_.one("requirements") == plan_.local_requirements_key;
+    }
+    // Whether nothing has been installed or removed since it was last checked against the pins.
+    [[nodiscard]] bool is_checked() const { return state_.one("stamp") == file_stamp(site_packages()); }
+    [[nodiscard]] bool needs_work() const {
+        return !(is_linked() && has_local_requirements() && is_checked()) && is_possible();
+    }
+
+    Records& state() { return state_; }
+
+private:
+    const Plan& plan_;
+    Path folder_;
+    bool is_supported_;
+    Records state_;
+};
+
+} // namespace envrun

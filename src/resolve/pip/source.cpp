@@ -1,0 +1,81 @@
+#include "resolve/pip/source.hpp"
+
+#include "fetch/archive.hpp"
+#include "manifests/compatibility.hpp"
+#include "support/error.hpp"
+
+#include <fmt/format.h>
+
+namespace envrun {
+namespace {
+
+// envrun brings these unasked, so a requirement may replace them.
+constexpr std::string_view installer_packages = "pip:setuptools:wheel:packaging:uv:python:python_abi:cpython";
+
+// Tells uv that conda has supplied a project, by an empty wheel of that version. Returns the constraint.
+std::string stand_in_for(const std::string& name, const std::string& version, const Path& folder) {
+    const std::string stem = fmt::format("{}-{}", replace_all(name, "-", "_"), version);
+    const Path wheel = folder / (stem + "-py3-none-any.whl");
+    write_zip(wheel, {{stem + ".dist-info/METADATA",
+                       fmt::format("Metadata-Version: 2.1\nName: {}\nVersion: {}\n", name, version)}});
+    return fmt::format("{} @ file://{}", name, replace_all(wheel.string(), " ", "%20"));
+}
+
+bool is_built_from_source(const std::string& line) { return contains(line, "git+") || local_folder_in(line); }
+
+std::vector<LockedBundle> without_stand_ins(const std::vector<Resolved>& found, const Path& folder) {
+    std::vector<LockedBundle> bundles;
+    for (const Resolved& resolved : found) {
+        if (!contains(resolved.address, folder.filename().native())) {
+            bundles.push_back(resolved.bundle);
+        }
+    }
+    std::ranges::sort(bundles, {}, &LockedBundle::name);
+    return bundles;
+}
+
+} // namespace
+
+std::vector<LockedBundle> lock_pip(const Manifest& manifest, const std::string& platform, const LockedPlatform& section,
+                                   const LockedPlatform& for_this_machine,
+                                   const std::vector<LockedBundle>& conda_projects,
+                                   const std::vector<LockedBundle>& kept, Provisioner& provisioner) {
+    const WorkFolder stand_ins = WorkFolder::make_in(provisioner.cache().scratch());
+    Resolution resolution{manifest.pip.lines,  manifest.pip.constraints,        kept, platform,
+                          manifest.glibc.text, section.find("python")->version, {}};
+    Strings supplied;
+    for (const LockedBundle& project : conda_projects) {
+        if (!matches_any_glob(project.name, installer_packages) && consists_of(project.version, "0123456789.")) {
+            for (const std::string& name : pypi_names_of(project.name)) {
+                if (!has(supplied, name)) {
+                    supplied.push_back(name);
+                    resolution.constraints.push_back(stand_in_for(name, project.version, stand_ins.path()));
+                }
+            }
+        }
+    }
+    const Uv uv = provisioner.small_uv(for_this_machine);
+    try {
+        return without_stand_ins(uv.resolve(resolution), stand_ins.path());
+    } catch (const Error& error) {
+        if (!contains(error.cause(), "Failed to build") ||
+            std::ranges::none_of(resolution.lines, is_built_from_source)) {
+            throw Error(error.what(), error.cause(),
+                        supplied.empty() ? "change `pip`, or `python` if the wheels are for another"
+                                         : "change `pip` or `python`; what `packages` brings counts as installed");
+        }
+    }
+    // A setup.py that imports torch, or looks for nvcc, can tell its requirements only inside the environment.
+    Resolution ready_made = resolution;
+    std::erase_if(ready_made.lines, is_built_from_source);
+    ready_made.platform = this_platform;
+    LockedPlatform base = for_this_machine;
+    base.pip = without_stand_ins(uv.resolve(ready_made), stand_ins.path());
+    check_locked_stack(base);
+    resolution.options.emplace_back("--no-build-isolation");
+    resolution.preferred.insert(resolution.preferred.end(), base.pip.begin(), base.pip.end());
+    return without_stand_ins(provisioner.uv_in(provisioner.environment_for(base)).resolve(resolution),
+                             stand_ins.path());
+}
+
+} // namespace envrun

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "resolve/provisioner.hpp"
+
+namespace envrun {
+
+// The Python projects for a manifest's `pip`, on top of the conda packages in `section`. `for_this_machine` is
+// the section whose Python and uv do the work. `conda_projects` are those of `section` that are Python projects.
+std::vector<LockedBundle> lock_pip(const Manifest& manifest, const std::string& platform, const LockedPlatform& section,
+                                   const LockedPlatform& for_this_machine,
+                                   const std::vector<LockedBundle>& conda_projects,
+                                   const std::vector<LockedBundle>& kept, Provisioner& provisioner);
+
+} // namespace envrun

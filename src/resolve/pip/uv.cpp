@@ -1,0 +1,148 @@
+#include "resolve/pip/uv.hpp"
+
+#include "resolve/pip/pylock.hpp"
+#include "shims/layout.hpp"
+#include "support/error.hpp"
+
+#include <fmt/format.h>
+
+namespace envrun {
+namespace {
+
+constexpr std::chrono::hours longest_build(12);
+
+// Prints pip's settings of where packages are, as its files and then its variables give them.
+constexpr const char* print_pip_settings = R"(
+import configparser, os
+home = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+files = ["/etc/xdg/pip/pip.conf", "/etc/pip.conf", os.path.expanduser("~/.pip/pip.conf"), home + "/pip/pip.conf"]
+chosen = os.environ.get("PIP_CONFIG_FILE", "")
+config = configparser.RawConfigParser(strict=False)
+config.read([] if chosen == os.devnull else files + [chosen], encoding="utf-8-sig")
+for key in "index-url", "extra-index-url", "find-links", "trusted-host":
+    found = [config.get(section, name) for section in ("global", "install") for name in (key, key.replace("-", "_"))
+             if config.has_option(section, name)]
+    print(*os.environ.get("PIP_" + key.upper().replace("-", "_"), found[-1] if found else "").split())
+)";
+
+// uv reads its own settings, but not pip's.
+void follow_pip_settings(const std::string& python, Variables& variables) {
+    const Outcome outcome = run_captured({python, "-I", "-c", print_pip_settings}, variables, std::chrono::minutes(1));
+    if (outcome.status != 0) {
+        throw Error("cannot read pip's settings",
+                    std::string(file_name_of(replace_all(trim(outcome.errors), "\n", "/"))), "check pip.conf");
+    }
+    std::string_view lines = outcome.output;
+    for (const std::string_view name : {"UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS", "UV_INSECURE_HOST"}) {
+        const std::string_view value = take_field(lines, '\n');
+        if (!value.empty() && (name != "UV_INDEX_URL" || !variables.contains("UV_DEFAULT_INDEX"))) {
+            variables.emplace(name, name == "UV_FIND_LINKS" ? replace_all(value, " ", ",") : std::string(value));
+        }
+    }
+}
+
+std::string last_lines(const Outcome& outcome) {
+    constexpr std::size_t most = 40;
+    Strings lines = words(outcome.errors, "\n");
+    lines.erase(lines.begin(), lines.end() - static_cast<std::ptrdiff_t>(std::min(lines.size(), most)));
+    return std::string(trim(join(lines, "\n    ")));
+}
+
+std::string uv_platform(const Resolution& resolution) {
+    if (resolution.platform == "win-64") {
+        return "x86_64-pc-windows-msvc";
+    }
+    // uv knows 2.17, 2.28, and 2.31 to 2.40.
+    const std::uint64_t minor = parse_number(split(resolution.glibc, '.').at(1)).value_or(0);
+    return fmt::format("x86_64-manylinux_2_{}", minor < 28 ? 17 : minor < 31 ? 28 : std::min<std::uint64_t>(minor, 40));
+}
+
+// uv leaves an index's password out of the addresses that it writes.
+std::string with_credentials(const std::string& address, const Variables& variables) {
+    for (const char* name : {"UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_INDEX", "UV_EXTRA_INDEX_URL"}) {
+        for (const std::string& index : words(lookup(variables, name))) {
+            const std::size_t user = index.find("://") + 3;
+            const std::string origin = index.substr(0, index.find('/', user));
+            const std::size_t at = origin.rfind('@');
+            if (const std::string bare = at == std::string::npos ? "" : origin.substr(0, user) + origin.substr(at + 1);
+                !bare.empty() && is_within(address, bare)) {
+                return origin + address.substr(bare.size());
+            }
+        }
+    }
+    return address;
+}
+
+} // namespace
+
+Uv::Uv(const Environment& environment, Variables variables, Path project, const Network& network)
+    : program_(environment.path(layout::prefix) + "/bin/uv"), python_(environment.path(layout::prefix) + "/bin/python"),
+      variables_(std::move(variables)), project_(std::move(project)), network_(network) {
+    follow_pip_settings(python_, variables_);
+    variables_.insert({{"UV_CACHE_DIR", (network.cache.root() / "uv").string()},
+                       {"UV_SYSTEM_CERTS", "1"},
+                       // An extra index comes first, as +cu118 builds need, but does not hide the main one.
+                       {"UV_INDEX_STRATEGY", "unsafe-first-match"}});
+    variables_["UV_PYTHON_DOWNLOADS"] = "never";
+}
+
+Outcome Uv::run(const Strings& arguments) const {
+    Strings command{program_, "--directory", project_.string(), "--color", "never", "--no-progress"};
+    command.insert(command.end(), arguments.begin(), arguments.end());
+    if (network_.offline) {
+        command.emplace_back("--offline");
+    }
+    if (has(Strings{"1", "true", "yes", "on"}, lower_case(lookup(variables_, "PIP_NO_INDEX")))) {
+        command.emplace_back("--no-index");
+    }
+    return run_captured(command, variables_, longest_build);
+}
+
+std::vector<Resolved> Uv::resolve(const Resolution& resolution) const {
+    const WorkFolder work = WorkFolder::make_in(network_.cache.scratch());
+    const Path output = work.path() / "pylock.toml";
+    replace_file(work.path() / "pip.txt", join(resolution.lines, "\n") + "\n");
+    replace_file(work.path() / "constraints.txt", join(resolution.constraints, "\n") + "\n");
+    replace_file(output, format_preferences(resolution.preferred));
+    // As addresses, because uv splits the value of --constraints at spaces.
+    Strings arguments{"pip",
+                      "compile",
+                      (work.path() / "pip.txt").string(),
+                      "--constraints",
+                      "file://" + replace_all((work.path() / "constraints.txt").string(), " ", "%20"),
+                      "--output-file",
+                      output.string(),
+                      "--quiet",
+                      "--python",
+                      python_,
+                      "--python-version",
+                      resolution.python,
+                      "--python-platform",
+                      uv_platform(resolution)};
+    arguments.insert(arguments.end(), resolution.options.begin(), resolution.options.end());
+    if (const Outcome outcome = run(arguments); outcome.status != 0) {
+        throw Error(fmt::format("cannot lock `pip` for {} and Python {}", resolution.platform, resolution.python),
+                    last_lines(outcome));
+    }
+    std::vector<Resolved> found = parse_pylock(read_file(output), work.path(), project_);
+    for (Resolved& resolved : found) {
+        resolved.address = with_credentials(resolved.address, variables_);
+        for (std::string& address : resolved.alternatives) {
+            address = with_credentials(address, variables_);
+        }
+    }
+    return found;
+}
+
+void Uv::build(const Strings& arguments, const std::string& what) const {
+    Strings with_packages = arguments;
+    with_packages.emplace_back("--no-build-isolation");
+    const Outcome outcome = run(with_packages);
+    const bool lacks_package = contains(outcome.errors, "No module named");
+    if (outcome.status != 0 && (!lacks_package || run(arguments).status != 0)) {
+        throw Error("cannot build " + what, last_lines(outcome),
+                    lacks_package ? "add what its build imports to the manifest's `pip`" : "");
+    }
+}
+
+} // namespace envrun

@@ -1,0 +1,193 @@
+#include "resolve/provisioner.hpp"
+
+#include "assemble/environments.hpp"
+#include "assemble/package.hpp"
+#include "fetch/address.hpp"
+#include "fetch/bundles.hpp"
+#include "fetch/sha256.hpp"
+#include "host/local_files.hpp"
+#include "launcher/launch.hpp"
+#include "manifests/frameworks.hpp"
+#include "resolve/pip/building.hpp"
+#include "support/error.hpp"
+
+#include <fmt/format.h>
+
+namespace envrun {
+namespace {
+
+std::vector<LockedBundle> sources_in(const LockedPlatform& locked) {
+    std::vector<LockedBundle> sources;
+    std::ranges::copy_if(locked.pip, std::back_inserter(sources),
+                         [](const LockedBundle& bundle) { return !is_wheel(bundle) && !is_local_project(bundle); });
+    return sources;
+}
+
+} // namespace
+
+Provisioner::Provisioner(const Manifest& manifest, const Project& project, const Settings& settings,
+                         const Network& network)
+    : manifest_(manifest), project_(project), settings_(settings), network_(network),
+      channels_(settings, network.variables), nvidia_(settings, network) {}
+
+std::string Provisioner::archive_address(const LockedBundle& bundle) const {
+    if (bundle.source == "nvidia") {
+        return nvidia_.address_of(bundle.path);
+    }
+    const auto named = std::ranges::find(manifest_.bundles, bundle.name, &NamedBundle::name);
+    if (named == manifest_.bundles.end()) {
+        throw Error(fmt::format("the lock has a bundle `{}` that the manifest lacks", bundle.name), "",
+                    "run `envrun lock --update`");
+    }
+    return named->url.empty() ? local_bundle_path(named->path, project_.folder, network_.variables).string()
+                              : named->url;
+}
+
+// The lock has no address, because mirrors of an index put its files in different places.
+std::map<std::string, std::string> Provisioner::find_on_indexes(const std::vector<LockedBundle>& bundles,
+                                                                const LockedPlatform& locked) {
+    Resolution resolution{{}, {}, {}, std::string(this_platform), manifest_.glibc.text, "", {"--no-deps"}};
+    for (const LockedBundle& bundle : bundles) {
+        if (bundle.source == "pypi" && has(locked.pip, bundle)) {
+            resolution.lines.push_back(fmt::format("{}==={}", bundle.name, bundle.version));
+        }
+    }
+    std::map<std::string, std::string> addresses;
+    if (resolution.lines.empty()) {
+        return addresses;
+    }
+    resolution.python = locked.find("python")->version;
+    std::ranges::copy_if(manifest_.pip.lines, std::back_inserter(resolution.lines), [](const std::string& line) {
+        return line.starts_with('-') && !matches_any_glob(line, "-e*:--editable*");
+    });
+    try {
+        for (const Resolved& resolved : small_uv(locked).resolve(resolution)) {
+            // An index may have gained a better wheel since; the locked one lies beside it, if anywhere.
+            const LockedBundle& wanted = *std::ranges::find(locked.pip, resolved.bundle.name, &LockedBundle::name);
+            const auto same = std::ranges::find_if(resolved.alternatives, [&](const std::string& address) {
+                return decoded_file_name(address) == wanted.path;
+            });
+            addresses[wanted.name] = same != resolved.alternatives.end() ? *same : resolved.address;
+        }
+    } catch (const Error& error) {
+        throw Error("cannot find the locked Python packages on this machine's indexes",
+                    error.cause().empty() ? error.what() : error.cause(),
+                    "check the network, and pip's or uv's index settings");
+    }
+    return addresses;
+}
+
+void Provisioner::fetch(const std::vector<LockedBundle>& bundles, const LockedPlatform& locked) {
+    std::map<std::string, std::string> on_indexes = find_on_indexes(bundles, locked);
+    std::vector<BundleSource> sources;
+    for (const LockedBundle& bundle : bundles) {
+        BundleSource source{bundle.name, "", bundle.size, bundle.sha256, has(locked.bundles, bundle)};
+        if (source.is_conda_package) {
+            source.address = channels_.address_of(bundle.source) + "/" + bundle.path;
+        } else if (has(locked.archives, bundle)) {
+            source.address = archive_address(bundle);
+        } else if (bundle.source == "built") {
+            throw Error(fmt::format("the wheel that was built of {} has lost files", bundle.name), "",
+                        "run the same command again");
+        } else {
+            source.address = bundle.source == "pypi"  ? on_indexes[bundle.name]
+                             : bundle.source == "url" ? bundle.path
+                                                      : (project_.folder / bundle.path).string();
+        }
+        // The small environment may have brought it meanwhile.
+        if (!path_exists(bundle_folder(cache(), bundle.sha256))) {
+            sources.push_back(std::move(source));
+        }
+    }
+    fetch_bundles(std::move(sources), network_);
+}
+
+Environment Provisioner::ensure(const Recipe& recipe, const LockedPlatform& locked) {
+    return ensure_environment(recipe, cache(), network_.reporter, [&](const auto& bundles) { fetch(bundles, locked); });
+}
+
+Uv Provisioner::uv_in(const Environment& environment) const {
+    Plan plan;
+    plan.environment = environment;
+    plan.job = manifest_.job;
+    plan.glibc = manifest_.glibc.text;
+    return {environment, prepare_launch(plan, project_, settings_, network_.variables, "", network_.reporter),
+            project_.folder, network_};
+}
+
+Uv Provisioner::small_uv(const LockedPlatform& locked) {
+    Recipe recipe;
+    for (Strings wanted{"python", "uv"}; !wanted.empty();) {
+        std::vector<LockedBundle> round;
+        std::ranges::copy_if(locked.bundles, std::back_inserter(round), [&](const LockedBundle& bundle) {
+            return has(wanted, bundle.name) && !has(recipe.bundles, bundle);
+        });
+        cache().open_for_writing();
+        fetch(round, locked);
+        wanted.clear();
+        for (const LockedBundle& bundle : round) {
+            recipe.bundles.push_back(bundle);
+            std::ranges::move(read_package(bundle, cache()).dependency_names, std::back_inserter(wanted));
+        }
+    }
+    const Environment environment = ensure(recipe, locked);
+    return {environment, network_.variables, project_.folder, network_};
+}
+
+std::string Provisioner::architectures_for(const LockedPlatform& locked) const {
+    if (sources_in(locked).empty() || !manifest_.pins_nvcc()) {
+        return {};
+    }
+    return manifest_.job.cuda_archs.empty() ? gpus_of_this_machine(cache(), network_.variables) : "";
+}
+
+Path Provisioner::build_record(const LockedBundle& source, const Recipe& base, const LockedPlatform& locked) const {
+    const std::string inputs = join(
+        {source.path, source.sha256, base.text(), join(manifest_.job.cuda_archs, " "), join(manifest_.job.env, "\n")},
+        "\n");
+    const auto record_for = [&](const std::string& gpus) {
+        return cache().root() / "builds" / Sha256().add(inputs).add(gpus).finish();
+    };
+    // What a machine with no GPU built serves every GPU.
+    return path_exists(record_for("")) ? record_for("") : record_for(architectures_for(locked));
+}
+
+std::optional<Environment> Provisioner::find(const LockedPlatform& locked) const {
+    const Recipe base(manifest_, locked);
+    Recipe recipe = base;
+    for (const LockedBundle& source : sources_in(locked)) {
+        const std::optional<LockedBundle> wheel = built_wheel(build_record(source, base, locked), source, cache());
+        if (!wheel) {
+            return std::nullopt;
+        }
+        recipe.wheels.push_back(*wheel);
+    }
+    return find_environment(recipe, cache());
+}
+
+Environment Provisioner::environment_for(const LockedPlatform& locked) {
+    const Recipe base(manifest_, locked);
+    Recipe recipe = base;
+    for (const LockedBundle& source : sources_in(locked)) {
+        const Path record = build_record(source, base, locked);
+        if (!built_wheel(record, source, cache())) {
+            const Uv uv = uv_in(ensure(base, locked));
+            if (!git_place_of(source)) {
+                fetch({source}, locked);
+            }
+            build_wheel(record, source, uv, network_);
+        }
+        recipe.wheels.push_back(built_wheel(record, source, cache()).value_or(source));
+    }
+    return ensure(recipe, locked);
+}
+
+void check_locked_stack(const LockedPlatform& locked) {
+    Stack stack{locked.cuda_release(), locked.cudnn_version(), {}};
+    for (const LockedBundle& bundle : locked.pip) {
+        stack.wheels[bundle.name] = bundle.version;
+    }
+    check_stack(stack);
+}
+
+} // namespace envrun

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "assemble/recipe.hpp"
+#include "launcher/plan.hpp"
+#include "resolve/conda/channels.hpp"
+#include "resolve/nvidia/source.hpp"
+#include "resolve/pip/uv.hpp"
+
+namespace envrun {
+
+// Turns a lock into an environment: finds where this machine gets each bundle, and builds what comes as source.
+class Provisioner {
+public:
+    Provisioner(const Manifest& manifest, const Project& project, const Settings& settings, const Network& network);
+
+    Environment environment_for(const LockedPlatform& locked);
+    // Nothing unless it is ready; this changes nothing.
+    [[nodiscard]] std::optional<Environment> find(const LockedPlatform& locked) const;
+    // What the lock's sources are compiled for on this machine; empty if it has none, or no nvcc.
+    [[nodiscard]] std::string architectures_for(const LockedPlatform& locked) const;
+
+    // With just Python beside it, so that locking needs no large download.
+    Uv small_uv(const LockedPlatform& locked);
+    [[nodiscard]] Uv uv_in(const Environment& environment) const;
+
+    [[nodiscard]] const Cache& cache() const { return network_.cache; }
+    [[nodiscard]] const Network& network() const { return network_; }
+    ChannelAddresses& channels() { return channels_; }
+    [[nodiscard]] const NvidiaSource& nvidia() const { return nvidia_; }
+
+private:
+    Environment ensure(const Recipe& recipe, const LockedPlatform& locked);
+    void fetch(const std::vector<LockedBundle>& bundles, const LockedPlatform& locked);
+    std::map<std::string, std::string> find_on_indexes(const std::vector<LockedBundle>& bundles,
+                                                       const LockedPlatform& locked);
+    [[nodiscard]] std::string archive_address(const LockedBundle& bundle) const;
+    [[nodiscard]] Path build_record(const LockedBundle& source, const Recipe& base, const LockedPlatform& locked) const;
+
+    const Manifest& manifest_;
+    const Project& project_;
+    const Settings& settings_;
+    const Network& network_;
+    ChannelAddresses channels_;
+    NvidiaSource nvidia_;
+};
+
+// Throws if the wheels of a lock cannot run with its CUDA and cuDNN.
+void check_locked_stack(const LockedPlatform& locked);
+
+} // namespace envrun

@@ -11,7 +11,6 @@ namespace envrun {
 namespace {
 
 constexpr std::string_view layer_format = "1";
-constexpr std::string_view pip_script = "#!/bin/sh\nexec \"${0%/*}/python\" -m pip \"$@\"\n";
 
 struct Distribution {
     std::string name;
@@ -68,6 +67,12 @@ void relink(const Path& target, const Path& link) {
     fs::rename(draft, link);
 }
 
+void write_script(const Layer& layer, const std::string& name, std::string_view command) {
+    const Path draft = layer.folder() / "bin" / unique_name();
+    write_new_file(draft, fmt::format("#!/bin/sh\nexec {} \"$@\"\n", command), mode_executable | 0200);
+    fs::rename(draft, layer.folder() / "bin" / name);
+}
+
 // A plain venv loses what conda's Python finds under sys.prefix: ctypes.util.find_library's libraries,
 // pythonX.Y-config, and the conda-meta that tells Numba where CUDA is.
 void link_into_environment(const Layer& layer, const Environment& environment, const std::string& old_root) {
@@ -84,7 +89,7 @@ void link_into_environment(const Layer& layer, const Environment& environment, c
             const Path link = layer.folder() / folder / name;
             const bool is_wanted =
                 matches_any_glob(fmt::format("{}/{}", folder, name),
-                                 "bin/python:bin/python3:bin/python3.*:bin/python3-config:lib/lib*.so*:./conda-meta");
+                                 "bin/python:bin/python3:bin/python3.?:bin/python3.??:lib/lib*.so*:./conda-meta");
             if (is_wanted && old_root.empty() && !fs::is_symlink(link) && !path_exists(link)) {
                 make_symbolic_link(prefix / folder / name, link);
             } else if (is_wanted && !is_plain_file(link)) {
@@ -115,10 +120,13 @@ void link_layer(Layer& layer, const Plan& plan, Reporter& reporter) {
                  fmt::format("home = {}/bin\ninclude-system-site-packages = true\nversion = {}\n",
                              environment.path(layout::prefix), environment.python));
     link_into_environment(layer, environment, state.one("environment"));
+    for (const std::string& version : {std::string("3"), environment.python}) {
+        // A link would not do: the script looks for the headers beside the name that it was called by.
+        write_script(layer, fmt::format("python{}-config", version),
+                     fmt::format("\"{}/bin/python{}-config\"", environment.path(layout::prefix), version));
+    }
     for (const std::string& name : {std::string("pip"), std::string("pip3"), "pip" + environment.python}) {
-        if (!path_exists(layer.folder() / "bin" / name)) {
-            write_new_file(layer.folder() / "bin" / name, pip_script, mode_executable | 0200);
-        }
+        write_script(layer, name, "\"${0%/*}/python\" -m pip");
     }
     if (state.one("python") != environment.python || state.one("folder") != layer.folder().string() ||
         state.one("interface") != binary_interface(environment)) {

@@ -96,17 +96,21 @@ void info_command(const Workspace& workspace, bool as_json) {
 
     const std::vector<LockedBundle> bundles = locked != nullptr ? locked->all() : std::vector<LockedBundle>{};
     std::uint64_t to_fetch = 0;
+    std::size_t missing = 0;
     for (const LockedBundle& bundle : bundles) {
-        to_fetch += environment || path_exists(bundle_folder(context.cache, bundle.sha256)) ? 0 : bundle.size;
+        if (!environment && !bundle.sha256.empty() && !path_exists(bundle_folder(context.cache, bundle.sha256))) {
+            to_fetch += bundle.size;
+            ++missing;
+        }
     }
     if (as_json) {
         print_report(json_report(rows, bundles, to_fetch));
         return;
     }
     if (locked != nullptr) {
-        rows.emplace_back("bundles",
-                          fmt::format("{} ({}), {}", bundles.size(), human_size(locked->download_size()),
-                                      to_fetch > 0 ? human_size(to_fetch) + " still to fetch" : "all fetched"));
+        rows.emplace_back("bundles", missing == 0 ? fmt::format("{}, all fetched", bundles.size())
+                                                  : fmt::format("{}, of which {} (at least {}) still to fetch",
+                                                                bundles.size(), missing, human_size(to_fetch)));
     } else if (!stale.empty() && !workspace.lock().empty()) {
         rows.emplace_back("stale because", stale);
     }

@@ -87,14 +87,6 @@ const LockedBundle* LockedPlatform::find(std::string_view name) const {
     return found != bundles.end() ? &*found : nullptr;
 }
 
-std::uint64_t LockedPlatform::download_size() const {
-    std::uint64_t total = 0;
-    for (const LockedBundle& bundle : all()) {
-        total += bundle.size;
-    }
-    return total;
-}
-
 std::vector<LockedBundle> LockedPlatform::all() const {
     std::vector<LockedBundle> every;
     for (const auto& [list, member] : lists) {

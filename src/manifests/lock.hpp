@@ -21,7 +21,7 @@ struct LockedPlatform {
     bool operator==(const LockedPlatform&) const = default;
     // Among the conda packages.
     [[nodiscard]] const LockedBundle* find(std::string_view name) const;
-    [[nodiscard]] std::uint64_t download_size() const;
+
     [[nodiscard]] std::vector<LockedBundle> all() const;
     // Of the toolkit and cuDNN from conda or NVIDIA; empty where there is none.
     [[nodiscard]] std::string cuda_release() const;

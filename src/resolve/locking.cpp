@@ -187,6 +187,11 @@ LockedPlatform lock_platform(const Manifest& manifest, const std::string& platfo
                                       : lock_platform(manifest, std::string(this_platform), old, options, provisioner);
         section.pip = lock_pip(manifest, platform, section, for_this_machine, python_projects(section, catalogue()),
                                kept.pip, provisioner);
+        // Some mirrors of an index give sizes and others do not, which must not change the lock.
+        for (LockedBundle& bundle : section.pip) {
+            const auto same = std::ranges::find(before.pip, bundle.sha256, &LockedBundle::sha256);
+            bundle.size = same != before.pip.end() ? same->size : bundle.size;
+        }
         try {
             check_locked_stack(section);
         } catch (const Error& error) {

@@ -2,12 +2,14 @@ import functools
 import json
 import os
 import re
+import shutil
 import subprocess
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+import pypi
 import standins
 from channel import Channel
 
@@ -21,18 +23,24 @@ class Project:
         self.envrun = BUILD / "bin/envrun"
         self.folder, self.cache = root / "project", root / "cache"
         self.lock = self.folder / "envrun.lock"
-        self.folder.mkdir(parents=True)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.cuda = "cuda: {version: 12.4, components: [nvcc, cudart]}\n"
         self.variables = {
             "PATH": "/usr/bin:/bin",
             "HOME": str(root / "home"),
             "ENVRUN_CACHE": str(self.cache),
             "ENVRUN_CONDA_MIRROR": mirror.as_uri(),
+            "PIP_INDEX_URL": (root / "no-index").as_uri(),
             "ENVRUN_NVIDIA_MIRROR": (root / "no-mirror").as_uri(),
         }
 
     def write(self, manifest):
         (self.folder / "envrun.yaml").write_text(manifest)
         return self
+
+    def pins(self, manifest):
+        """For a project with the working Python."""
+        return self.write(f"python: {pypi.RELEASE}\n{manifest}")
 
     def start(self, *arguments, cwd=None, options=None, **variables):
         settings = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | (options or {})
@@ -96,9 +104,29 @@ def gpu_mirror(tmp_path_factory):
 def job(tmp_path, gpu_mirror):
     """A project that pins stand-ins for everything."""
     project = Project(tmp_path, gpu_mirror)
-    project.cuda = "cuda: {version: 12.4, components: [nvcc, cudart]}\n"
     project.everything = project.cuda + "cudnn: 8.9\ncompiler: gcc 12\npython: 3.10\n"
     return project.write(project.everything)
+
+
+@pytest.fixture(scope="session")
+def python_mirror(tmp_path_factory):
+    mirror = tmp_path_factory.mktemp("mirror")
+    pypi.python_channel(mirror / "conda-forge", tmp_path_factory.mktemp("built"), BUILD / "python-tools/bin/uv")
+    return mirror
+
+
+@pytest.fixture
+def index(tmp_path):
+    return pypi.Index(tmp_path / "mirror/simple")
+
+
+@pytest.fixture
+def pip(tmp_path, python_mirror, server):
+    """A project with a working Python, whose index is on loopback."""
+    project = Project(tmp_path, python_mirror)
+    project.variables["PIP_INDEX_URL"] = f"http://{server.address}/simple"
+    yield project
+    shutil.rmtree(project.cache, ignore_errors=True)
 
 
 @pytest.fixture(scope="session")
@@ -119,6 +147,10 @@ class Handler(SimpleHTTPRequestHandler):
 
     def log_request(self, code="-", size="-"):
         self.server.requests.append((self.path.rsplit("/", 2)[-2], self.path.rsplit("/", 1)[-1], int(code)))
+
+    def end_headers(self):
+        self.send_header("Cache-Control", "no-store")
+        super().end_headers()
 
     def log_message(self, *_):
         pass

@@ -70,7 +70,7 @@ def stray_toolkit(root):
     return root
 
 
-def gpu_channel(folder, scratch):
+def gpu_channel(folder, scratch, with_python=True):
     """conda-forge's packages for CUDA 12.4, by their real names and layout."""
     channel = Channel(folder)
 
@@ -114,4 +114,6 @@ def gpu_channel(folder, scratch):
             depends = ["sysroot_linux-64"] if package == "gcc" else [f"gcc_impl_linux-64 {major}.1"]
             files = {f"bin/x86_64-conda-linux-gnu-{tool}": wrapper}
             channel.add(f"{package}_impl_linux-64", f"{major}.1", files, depends=depends)
-    channel.add("python", "3.10.4", {"bin/python3.10": HOST_PYTHON.read_bytes(), "bin/python": Link("python3.10")})
+    if with_python:
+        channel.add("python", "3.10.4", {"bin/python3.10": HOST_PYTHON.read_bytes(), "bin/python": Link("python3.10")})
+    return channel

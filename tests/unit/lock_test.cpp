@@ -10,8 +10,11 @@ Lock sample() {
     return {{"linux-64",
              {{"package a[version='>=1: #2']", "python 3.10"},
               {{"null", "3.10", "conda-forge", "noarch/null-3.10-0.conda", 5, hash},
-               {"x264", "1!164", "https://example.org/c", "linux-64/x264-1!164-0.tar.bz2", 7, hash}}}},
-            {"win-64", {{"channels conda-forge"}, {}}}};
+               {"x264", "1!164", "https://example.org/c", "linux-64/x264-1!164-0.tar.bz2", 7, hash}},
+              {{"cudnn", "0", "path", "", 0, hash}},
+              {{"ext", "1", "git main", "https://example.org/e.git@12ab#python", 0, ""},
+               {"mine", "0", "editable", ".", 0, ""}}}},
+            {"win-64", {{"channels conda-forge"}, {}, {}, {}}}};
 }
 
 std::string complaint(const std::string& text) {

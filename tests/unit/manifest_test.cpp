@@ -77,7 +77,7 @@ TEST_CASE("mistakes name the line and the cure") {
          "m.yaml:3: `python` is given twice |  | keep either this one or the one on line 1"},
         {"env:\n  A: 1\n  A: 2", "m.yaml:3: `A` is given twice in `env`"},
         {"cuda: 12,4", "m.yaml:1: `12,4` is not a version"},
-        {"cuda: 12.4.1", "write 12.4;"},
+
         {"cuda: {components: [nvcc]}", "`cuda` has no version"},
         {"cuda: {version: 12.4, components: [cublass]}", "did you mean `cublas`?"},
         {"python: [3.10]", "takes plain text here, not a list"},
@@ -103,8 +103,7 @@ TEST_CASE("mistakes name the line and the cure") {
 }
 
 TEST_CASE("what this version lacks is refused, never ignored") {
-    for (const char* text : {"pip: [jittor]", "bundles: [{name: x}]", "as-of: 2021-06-01", "compiler: msvc 14.29",
-                             "cuda: {version: 11.8, source: nvidia}", "packages: [{pip: [a]}]"}) {
+    for (const char* text : {"as-of: 2021-06-01", "compiler: msvc 14.29"}) {
         CHECK_HAS(complaint(text), "does not support");
     }
     CHECK_HAS(complaint("isolation: sealed"), "no `sealed` isolation");

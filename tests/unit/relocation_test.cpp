@@ -8,7 +8,7 @@ namespace {
 
 std::string moved(const std::string& content, const std::string& prefix, bool is_binary = false,
                   const char* path = "bin/x") {
-    return relocate(content, {path, PackageFile::Kind::file, "/placeholder", is_binary, false}, prefix);
+    return relocate(content, {path, path, PackageFile::Kind::file, "/placeholder", is_binary, false}, prefix);
 }
 
 } // namespace

@@ -38,6 +38,7 @@ void take_file(Node file, const Path& folder, Resolved& resolved) {
     LockedBundle& bundle = resolved.bundle;
     bundle.path = decoded_file_name(resolved.address);
     bundle.sha256 = text_of(file["hashes"]["sha256"]);
+    bundle.size = file["size"].value_or(std::uint64_t{0});
     if (const std::optional<Path> local = local_path_of(resolved.address); local && bundle.sha256.empty()) {
         bundle.sha256 = file_content(*local).sha256;
     }

@@ -45,7 +45,7 @@ std::string last_lines(const Outcome& outcome) {
     constexpr std::size_t most = 40;
     Strings lines = words(outcome.errors, "\n");
     lines.erase(lines.begin(), lines.end() - static_cast<std::ptrdiff_t>(std::min(lines.size(), most)));
-    return std::string(trim(join(lines, "\n    ")));
+    return replace_all(replace_all(trim(join(lines, "\n    ")), "error: ", ""), "  cause: ", "");
 }
 
 std::string uv_platform(const Resolution& resolution) {

@@ -17,6 +17,9 @@ constexpr std::string_view target = "targets/x86_64-linux";
 // The release of the package that has this library, either among the pins or else among the wheels.
 std::string release_with_library(const std::vector<Package>& packages, std::string_view stem, bool in_wheels) {
     for (const Package& package : packages) {
+        if (stem == "cudnn" && package.kind == Package::Kind::cudnn) {
+            return Version(package.locked.version).release();
+        }
         for (const PackageFile& file : package.files) {
             const std::string_view name = file_name_of(file.destination);
             if (library_stem(name) != stem ||

@@ -51,7 +51,10 @@ public:
         } else if (links && !contains(*links, "://")) {
             result_.lines.push_back("--find-links " + (folder / *links).lexically_normal().string());
         } else if (!line.empty()) {
-            (is_constraint ? result_.constraints : result_.lines).push_back(line);
+            // uv takes quotes around a folder for part of its name.
+            const auto editable = option_value(line, "-e", "--editable");
+            (is_constraint ? result_.constraints : result_.lines)
+                .push_back(editable && !contains(line, ";") ? "-e " + *editable : line);
             watch_local_project(line);
         }
     }

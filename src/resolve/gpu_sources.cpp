@@ -54,13 +54,17 @@ public:
             if (!conda_failure) {
                 throw;
             }
-            const Error theirs = error.within("");
-            throw Error(
-                conda_failure->what(),
-                std::string(conda_failure->cause()).append(conda_failure->cause().empty() ? "" : "; ") +
-                    "and from NVIDIA: " + theirs.cause(),
-                conda_failure->hint() +
-                    (error.hint().empty() ? "" : "; or " + error.hint().substr(error.hint().find("download it"))));
+            const auto joined = [](Strings parts, std::string_view separator) {
+                std::erase(parts, "");
+                return join(parts, separator);
+            };
+            const std::string theirs = error.within("").cause();
+            const std::string_view unplaced = theirs.starts_with(result.manifest.file.native())
+                                                  ? tail(theirs, theirs.find(": ") + 2)
+                                                  : std::string_view(theirs);
+            throw Error(conda_failure->what(),
+                        joined({conda_failure->cause(), "from NVIDIA: " + std::string(unplaced)}, "; "),
+                        joined({conda_failure->hint(), error.hint()}, "; or "));
         }
     }
 

@@ -98,7 +98,7 @@ def test_f14_a_build_takes_the_toolkit_that_a_variable_names(job, stray):
 
 
 def test_f15_xla_cannot_find_libdevice(job):
-    script = 'ls "${XLA_FLAGS##*--xla_gpu_cuda_data_dir=}/nvvm/libdevice" && ptxas && echo "${XLA_FLAGS%% *}"'
+    script = 'ls -- "${XLA_FLAGS##*--xla_gpu_cuda_data_dir=}/nvvm/libdevice" && ptxas && echo "${XLA_FLAGS%% *}"'
     assert "No such file" in without(job, "sh", "-c", script, XLA_FLAGS="--xla_dump_to=x")
     assert job.shell(script, XLA_FLAGS="--xla_dump_to=x") == "libdevice.10.bc\npinned ptxas\n--xla_dump_to=x"
 

@@ -41,6 +41,9 @@ std::string general_hint(const Conflict& conflict) {
         if (request.words.starts_with("`glibc")) {
             return "if every machine that runs the project has a later glibc, say so with the key `glibc`";
         }
+        if (request.words == "the compiler for nvcc") {
+            return "no gcc in the channels is old enough for this nvcc: write `compiler: host`, and put one on PATH";
+        }
         if (request.words.starts_with("the CUDA component")) {
             return "pin another CUDA, or list only the `components` that the project needs";
         }

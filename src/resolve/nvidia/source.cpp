@@ -90,14 +90,11 @@ bool may_be_indexed(std::string_view product, const Pin& pin) {
             known.push_back(release.text());
         }
     }
-    throw Error(
-        fmt::format("{}: no download of NVIDIA's with a published checksum matches `{}: {}`{}",
-                    manifest.place(pin.line), product, pin.version,
-                    cuda_release.empty() ? "" : " for CUDA " + cuda_release),
-        known.empty() ? "" : "there are " + listing(known),
-        fmt::format(
-            "pin one of those, or download it yourself and write `bundles: [{{name: {}, path: FILE-OR-FOLDER}}]`",
-            product));
+    throw Error(fmt::format("{}: no download of NVIDIA's with a published checksum matches `{}: {}`{}",
+                            manifest.place(pin.line), product, pin.version,
+                            cuda_release.empty() ? "" : " for CUDA " + cuda_release),
+                known.empty() ? "" : "there are " + listing(known),
+                fmt::format("download it yourself and write `bundles: [{{name: {}, path: FILE-OR-FOLDER}}]`", product));
 }
 
 } // namespace

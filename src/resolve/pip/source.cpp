@@ -17,7 +17,9 @@ std::string stand_in_for(const std::string& name, const std::string& version, co
     const std::string stem = fmt::format("{}-{}", replace_all(name, "-", "_"), version);
     const Path wheel = folder / (stem + "-py3-none-any.whl");
     write_zip(wheel, {{stem + ".dist-info/METADATA",
-                       fmt::format("Metadata-Version: 2.1\nName: {}\nVersion: {}\n", name, version)}});
+                       fmt::format("Metadata-Version: 2.1\nName: {}\nVersion: {}\n", name, version)},
+                      {stem + ".dist-info/WHEEL", "Wheel-Version: 1.0\nTag: py3-none-any\n"},
+                      {stem + ".dist-info/RECORD", ""}});
     return fmt::format("{} @ file://{}", name, replace_all(wheel.string(), " ", "%20"));
 }
 
@@ -58,7 +60,7 @@ std::vector<LockedBundle> lock_pip(const Manifest& manifest, const std::string& 
     try {
         return without_stand_ins(uv.resolve(resolution), stand_ins.path());
     } catch (const Error& error) {
-        if (!contains(error.cause(), "Failed to build") ||
+        if (!matches_any_glob(error.cause(), "*Failed to build*:*build backend*") ||
             std::ranges::none_of(resolution.lines, is_built_from_source)) {
             throw Error(error.what(), error.cause(),
                         supplied.empty() ? "change `pip`, or `python` if the wheels are for another"

@@ -71,6 +71,8 @@ add_library(preparing STATIC
   support/json_reading.cpp support/json_writing.cpp
   manifests/compatibility.cpp manifests/lock.cpp manifests/manifest.cpp manifests/manifest_parser.cpp
   manifests/frameworks.cpp manifests/match_spec.cpp manifests/version_range.cpp
+  manifests/keys/job.cpp manifests/keys/machines.cpp manifests/keys/mistakes.cpp manifests/keys/packages.cpp
+  manifests/keys/pins.cpp
   fetch/address.cpp fetch/archive.cpp fetch/bundles.cpp fetch/sha256.cpp fetch/spool_queue.cpp
   fetch/document.cpp fetch/local_content.cpp fetch/transfers.cpp fetch/tree_writer.cpp
   assemble/environments.cpp assemble/package.cpp assemble/prefix.cpp assemble/recipe.cpp assemble/relocation.cpp

@@ -6,6 +6,7 @@
 #include "fetch/bundles.hpp"
 #include "fetch/sha256.hpp"
 #include "host/local_files.hpp"
+#include "launcher/architectures.hpp"
 #include "launcher/launch.hpp"
 #include "manifests/frameworks.hpp"
 #include "resolve/pip/building.hpp"
@@ -106,13 +107,18 @@ Environment Provisioner::ensure(const Recipe& recipe, const LockedPlatform& lock
     return ensure_environment(recipe, cache(), network_.reporter, [&](const auto& bundles) { fetch(bundles, locked); });
 }
 
-Uv Provisioner::uv_in(const Environment& environment) const {
+Uv Provisioner::uv_in(const Environment& environment, const JobOptions& job) const {
+    // What is built is shared, so it must be for the architectures that its key names.
+    Variables inherited = network_.variables;
+    for (const auto& [name, value] : architecture_variables({"sm_86"})) {
+        inherited.erase(name);
+    }
     Plan plan;
     plan.environment = environment;
-    plan.job = manifest_.job;
+    plan.job = job;
     plan.glibc = manifest_.glibc.text;
-    return {environment, prepare_launch(plan, project_, settings_, network_.variables, "", network_.reporter),
-            project_.folder, network_};
+    return {environment, prepare_launch(plan, project_, settings_, inherited, "", network_.reporter), project_.folder,
+            network_};
 }
 
 Uv Provisioner::small_uv(const LockedPlatform& locked) {
@@ -130,12 +136,11 @@ Uv Provisioner::small_uv(const LockedPlatform& locked) {
             std::ranges::move(read_package(bundle, cache()).dependency_names, std::back_inserter(wanted));
         }
     }
-    const Environment environment = ensure(recipe, locked);
-    return {environment, network_.variables, project_.folder, network_};
+    return uv_in(ensure(recipe, locked), {});
 }
 
 std::string Provisioner::architectures_for(const LockedPlatform& locked) const {
-    if (sources_in(locked).empty() || !manifest_.pins_nvcc()) {
+    if (sources_in(locked).empty() || !(manifest_.pins_nvcc() || manifest_.has_bundle("cuda"))) {
         return {};
     }
     return manifest_.job.cuda_archs.empty() ? gpus_of_this_machine(cache(), network_.variables) : "";

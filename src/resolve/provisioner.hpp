@@ -21,7 +21,7 @@ public:
 
     // With just Python beside it, so that locking needs no large download.
     Uv small_uv(const LockedPlatform& locked);
-    [[nodiscard]] Uv uv_in(const Environment& environment) const;
+    [[nodiscard]] Uv uv_in(const Environment& environment) const { return uv_in(environment, manifest_.job); }
 
     [[nodiscard]] const Cache& cache() const { return network_.cache; }
     [[nodiscard]] const Network& network() const { return network_; }
@@ -29,6 +29,7 @@ public:
     [[nodiscard]] const NvidiaSource& nvidia() const { return nvidia_; }
 
 private:
+    [[nodiscard]] Uv uv_in(const Environment& environment, const JobOptions& job) const;
     Environment ensure(const Recipe& recipe, const LockedPlatform& locked);
     void fetch(const std::vector<LockedBundle>& bundles, const LockedPlatform& locked);
     std::map<std::string, std::string> find_on_indexes(const std::vector<LockedBundle>& bundles,

@@ -129,7 +129,7 @@ def test_a_source_is_built_once_in_the_environment_for_each_set_of_gpus(pip, ind
     driver = standins.library(tmp_path / "driver/libcuda.so.1", 550, source=standins.DRIVER)
     command = ["python", "-c", "import ext; print(ext.built)"]
     assert pip.output(*command, LD_LIBRARY_PATH=driver.parent) == "9 pinned nvcc 86"
-    assert pip.output(*command) == "9 pinned nvcc 75;86;90"
+    assert pip.output(*command, CUDAARCHS="75") == "9 pinned nvcc 75;86;90"
     second = shutil.copytree(pip.folder, tmp_path / "second", ignore=shutil.ignore_patterns(".envrun"))
     assert pip.output("--offline", *command, cwd=second) == "9 pinned nvcc 75;86;90"
     assert (tmp_path / "log").read_text() == "xx"

@@ -1,0 +1,127 @@
+#include "manifests/keys/keys.hpp"
+
+#include "manifests/lock.hpp"
+#include "manifests/match_spec.hpp"
+
+#include <fmt/format.h>
+
+namespace envrun::keys {
+namespace {
+
+// YAML ends an item of [numpy>=1.20,<2] at each comma.
+std::vector<std::pair<Yaml, std::string>> requirement_items(const Yaml& list) {
+    std::vector<std::pair<Yaml, std::string>> items;
+    for (const Yaml& item : list.items()) {
+        if (item.is_mapping() && item.find("pip")) {
+            item.reject("`pip` is a key of its own", "move it to the top level");
+        }
+        if (contains("<>=!~", head(item.text(), 1)) && !items.empty()) {
+            items.back().second += "," + item.text();
+        } else {
+            items.emplace_back(item, item.text());
+        }
+    }
+    return items;
+}
+
+NamedBundle read_bundle(const Yaml& item) {
+    NamedBundle bundle;
+    bundle.line = item.line();
+    for (const Yaml& field : item.fields({"name", "url", "sha256", "path"})) {
+        const std::string& key = field.key();
+        (key == "name"   ? bundle.name
+         : key == "url"  ? bundle.url
+         : key == "path" ? bundle.path
+                         : bundle.sha256) = key == "name" || key == "sha256" ? lower_case(field.text()) : field.text();
+    }
+    if (!consists_of(bundle.name, "abcdefghijklmnopqrstuvwxyz0123456789_-")) {
+        item.reject("a bundle needs a `name` of letters, digits, - and _", "write `{name: cudnn, path: ~/cudnn/v6}`");
+    }
+    if (bundle.url.empty() == bundle.path.empty() || (!bundle.path.empty() && !bundle.sha256.empty())) {
+        item.reject(fmt::format("the bundle `{}` needs either `url` and `sha256`, or `path` alone", bundle.name),
+                    "the lock holds the hash of a `path`");
+    }
+    if (!bundle.url.empty() && !is_sha256(bundle.sha256)) {
+        item.reject(fmt::format("the bundle `{}` needs a `sha256` of 64 hexadecimal digits", bundle.name),
+                    "`sha256sum FILE` prints it");
+    }
+    if (!bundle.url.empty() && !matches_any_glob(head(bundle.url, bundle.url.find("://")), "https:http:file")) {
+        item.reject(fmt::format("the `url` of `{}` is not an https address", bundle.name),
+                    "for a file on this machine, write `path`");
+    }
+    return bundle;
+}
+
+void check_channel(const Yaml& item, const std::string& channel) {
+    if (channel.starts_with("https://") || channel.starts_with("http://")) {
+        if (channel.find_first_of("@?") != std::string::npos || contains(channel, "/t/")) {
+            item.reject("a channel's address holds a credential, which would be written to the lock",
+                        "remove it from the address and put it in ~/.netrc");
+        }
+        if (channel.find_first_of(" \t\n#") == std::string::npos) {
+            return;
+        }
+    }
+    if (channel == "defaults") {
+        item.reject("`defaults` is not a channel but a setting of conda's",
+                    "name the channels themselves; conda-forge is enough for most projects");
+    }
+    if (!consists_of(lower_case(channel), "abcdefghijklmnopqrstuvwxyz0123456789_.-/") ||
+        contains("./", head(channel, 1)) || contains(channel, "..")) {
+        item.reject(fmt::format("`{}` is neither a channel's name nor an https address", channel),
+                    "for a channel in a folder, give its name here and its parent folder in ENVRUN_CONDA_MIRROR");
+    }
+}
+
+} // namespace
+
+void read_packages(const Yaml& list, Manifest& manifest) {
+    for (const auto& [item, text] : requirement_items(list)) {
+        manifest.packages.push_back({text, item.line()});
+        checked(item, "write a conda requirement, such as `numpy`, `numpy=1.26` or `numpy<2`",
+                [&] { return MatchSpec(manifest.packages.back().text); });
+    }
+}
+
+void read_pip(const Yaml& list, Manifest& manifest) {
+    manifest.pip_line = list.line();
+    for (const auto& [item, text] : requirement_items(list)) {
+        for (const std::string& part : words(text, "\n")) {
+            manifest.pip.add(part, manifest.place(item.line()), manifest.file.parent_path());
+        }
+    }
+}
+
+void read_bundles(const Yaml& list, Manifest& manifest) {
+    for (const Yaml& item : list.is_mapping() ? std::vector<Yaml>{list} : list.items()) {
+        NamedBundle bundle = read_bundle(item);
+        if (manifest.has_bundle(bundle.name)) {
+            item.reject(fmt::format("there are two bundles named `{}`", bundle.name),
+                        "keep one, and make the other a comment");
+        }
+        manifest.bundles.push_back(std::move(bundle));
+    }
+}
+
+void read_channels(const Yaml& list, Manifest& manifest) {
+    Strings channels;
+    for (const Yaml& item : list.items()) {
+        const std::string text = item.text();
+        const std::string channel(head(text, std::max<std::size_t>(text.find_last_not_of('/') + 1, 1)));
+        check_channel(item, channel);
+        if (channel != "nodefaults" && !has(channels, channel)) {
+            channels.push_back(channel);
+        }
+    }
+    if (!channels.empty()) {
+        manifest.channels = channels;
+    }
+}
+
+void read_link_scripts(const Yaml& list, Manifest& manifest) {
+    for (const Yaml& item : list.items()) {
+        manifest.link_scripts.push_back({lower_case(item.text()), item.line()});
+    }
+}
+
+} // namespace envrun::keys

@@ -113,6 +113,8 @@ Environment build(const Recipe& recipe, const Path& description, const Cache& ca
     }
     install_shims(recipe, environment);
     describe_extras(packages, environment);
+    // What a bundle holds was not known when locking.
+    check_stack(stack_of(environment));
     write_new_file(environment.path(inventory), join(installed, "\n"), mode_read_only);
     environment.key_files.emplace_back(inventory);
     if (std::optional<Environment> published_meanwhile = load(description)) {
@@ -157,6 +159,15 @@ std::vector<LockedBundle> discard_damaged(const Recipe& recipe, const Cache& cac
 }
 
 } // namespace
+
+Stack stack_of(const Environment& environment) {
+    Stack stack{environment.cuda, environment.cudnn, {}, environment.pins_from_wheels};
+    for (std::string_view wheel : environment.wheels) {
+        const std::string name(take_field(wheel, '='));
+        stack.wheels.emplace(name, wheel);
+    }
+    return stack;
+}
 
 std::optional<Environment> find_environment(const Recipe& recipe, const Cache& cache) {
     return load(description_file(recipe, cache));

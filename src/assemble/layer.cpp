@@ -1,6 +1,6 @@
 #include "assemble/layer.hpp"
 
-#include "manifests/frameworks.hpp"
+#include "assemble/environments.hpp"
 #include "manifests/requirements.hpp"
 #include "shims/layout.hpp"
 #include "support/error.hpp"
@@ -16,6 +16,7 @@ struct Distribution {
     std::string name;
     std::string version;
     bool is_compiled = false;
+    std::string cudnn; // the major version that it carries
 };
 
 std::vector<Distribution> installed_in(const Path& site_packages) {
@@ -25,7 +26,11 @@ std::vector<Distribution> installed_in(const Path& site_packages) {
             const Strings parts = split(head(entry, entry.rfind('.')), '-');
             // Only a wheel lists its files; `setup.py install` is nearly always used to compile something.
             const std::optional<std::string> record = read_file_if_present(site_packages / entry / "RECORD");
-            found.push_back({normalized_name(parts[0]), parts[1], !record || contains(*record, ".so,")});
+            constexpr std::string_view library = "/libcudnn.so.";
+            const std::string files = record.value_or("");
+            const std::string_view cudnn = tail(tail(files, files.find(library)), library.size());
+            found.push_back({normalized_name(parts[0]), parts[1], !record || contains(files, ".so,"),
+                             std::string(head(cudnn, cudnn.find_first_of(".,")))});
         }
     }
     return found;
@@ -61,6 +66,40 @@ void report_what_to_reinstall(Layer& layer, const Environment& environment, Repo
     }
 }
 
+void write_executable(const Path& file, std::string_view text) {
+    const Path draft = file.parent_path() / unique_name();
+    write_new_file(draft, text, mode_executable | 0200);
+    fs::rename(draft, file);
+}
+
+void report_hidden_pins(const Layer& layer, const Environment& environment, Reporter& reporter) {
+    const Stack locked = stack_of(environment);
+    for (const Distribution& distribution : installed_in(layer.site_packages())) {
+        if (const auto pin = locked.wheels.find(distribution.name);
+            pin != locked.wheels.end() && pin->second != distribution.version) {
+            reporter.note(fmt::format(
+                "{0} {1} in the project's layer hides the locked {2}; to use that, run `envrun pip uninstall {0}`",
+                distribution.name, distribution.version, pin->second));
+        }
+    }
+}
+
+// pip writes the layer's Python into each script, which a moved or copied checkout must not go on using.
+void move_scripts(const Layer& layer, const std::string& old_folder) {
+    for (const std::string& name : list_folder(layer.folder() / "bin")) {
+        const Path script = layer.folder() / "bin" / name;
+        const std::string text = is_plain_file(script) ? read_file(script) : "";
+        const std::size_t python = text.find(old_folder + "/bin/python");
+        if (text.starts_with("#!") && python != std::string::npos) {
+            // pip's form for an awkward path has a third line, which ends the string that its second begins.
+            std::string_view body = tail(text, text.find('\n', python) + 1);
+            body = tail(body, body.starts_with("' '''\n") ? 6 : 0);
+            write_executable(script,
+                             fmt::format("#!/bin/sh\n'''exec' \"${{0%/*}}/python\" \"$0\" \"$@\" #'''\n{}", body));
+        }
+    }
+}
+
 void relink(const Path& target, const Path& link) {
     const Path draft = link.parent_path() / unique_name();
     make_symbolic_link(target, draft);
@@ -68,9 +107,7 @@ void relink(const Path& target, const Path& link) {
 }
 
 void write_script(const Layer& layer, const std::string& name, std::string_view command) {
-    const Path draft = layer.folder() / "bin" / unique_name();
-    write_new_file(draft, fmt::format("#!/bin/sh\nexec {} \"$@\"\n", command), mode_executable | 0200);
-    fs::rename(draft, layer.folder() / "bin" / name);
+    write_executable(layer.folder() / "bin" / name, fmt::format("#!/bin/sh\nexec {} \"$@\"\n", command));
 }
 
 // A plain venv loses what conda's Python finds under sys.prefix: ctypes.util.find_library's libraries,
@@ -113,6 +150,11 @@ void link_layer(Layer& layer, const Plan& plan, Reporter& reporter) {
         throw Error(layer.folder().string() + " was made by a later envrun", "", "upgrade envrun");
     }
     report_what_to_reinstall(layer, environment, reporter);
+    report_hidden_pins(layer, environment, reporter);
+    if (const std::string old_folder = state.one("folder");
+        !old_folder.empty() && old_folder != layer.folder().string()) {
+        move_scripts(layer, old_folder);
+    }
     make_folders(layer.site_packages());
     make_folders(layer.folder() / "bin");
     replace_file(layer.folder().parent_path() / ".gitignore", "*\n");
@@ -142,15 +184,18 @@ void link_layer(Layer& layer, const Plan& plan, Reporter& reporter) {
 
 void check_layer(Layer& layer, const Plan& plan) {
     const std::string stamp = file_stamp(layer.site_packages());
-    Stack stack{plan.environment.cuda, plan.environment.cudnn, {}};
-    for (const Distribution& distribution : installed_in(layer.site_packages())) {
-        stack.wheels[distribution.name] = distribution.version;
-    }
-    for (std::string_view wheel : stack.wheels.empty() ? Strings{} : plan.environment.wheels) {
-        const std::string name(take_field(wheel, '='));
-        stack.wheels.emplace(name, wheel);
-    }
+    Stack stack = stack_of(plan.environment);
     try {
+        for (const Distribution& distribution : installed_in(layer.site_packages())) {
+            stack.wheels[distribution.name] = distribution.version;
+            if (!distribution.cudnn.empty() && !stack.cudnn.empty() &&
+                !(stack.cudnn + ".").starts_with(distribution.cudnn + ".")) {
+                throw Error("two cuDNNs would meet in one process",
+                            fmt::format("{} has cuDNN {}, and the environment {}", distribution.name,
+                                        distribution.cudnn, stack.cudnn),
+                            fmt::format("write `cudnn: {}`, or choose another build of it", distribution.cudnn));
+            }
+        }
         check_stack(stack);
     } catch (const Error& error) {
         throw Error(fmt::format("what was installed in {} does not go with the lock", layer.folder().string()),

@@ -31,7 +31,8 @@ std::string release_with_library(const std::vector<Package>& packages, std::stri
             const bool is_guest = (in_wheels && !package.name().starts_with("nvidia-")) ||
                                   (stem == "cudnn" && package.kind == Package::Kind::toolkit);
             if (!is_guest || !version_in_library_name(name).empty()) {
-                return Version(is_guest ? version_in_library_name(name) : package.locked.version).release();
+                const Version version(is_guest ? version_in_library_name(name) : package.locked.version);
+                return contains(version.text(), ".") ? version.release() : version.text();
             }
         }
     }
@@ -46,7 +47,7 @@ std::string pinned_cuda(const Recipe& recipe, const std::vector<Package>& packag
         return {};
     }
     if (recipe.cuda == Pin::Kind::left_out && runtime.empty() && find_package(packages, "cuda-nvcc-tools") == nullptr) {
-        return release_with_library(packages, "cudart", true);
+        return {};
     }
     const std::string locked = LockedPlatform{{}, recipe.bundles, recipe.archives, {}}.cuda_release();
     const auto own = std::ranges::find(packages, Package::Kind::toolkit, &Package::kind);
@@ -211,7 +212,14 @@ void assemble_toolkit(const Recipe& recipe, const std::vector<Package>& packages
                       const FileSharer& sharer, Environment& environment) {
     environment.cuda = pinned_cuda(recipe, packages);
     environment.cudnn = release_with_library(packages, "cudnn", false);
-    environment.cudnn = environment.cudnn.empty() ? release_with_library(packages, "cudnn", true) : environment.cudnn;
+    if (environment.cuda.empty() && recipe.cuda == Pin::Kind::left_out) {
+        environment.cuda = release_with_library(packages, "cudart", true);
+        environment.pins_from_wheels.emplace_back("cuda");
+    }
+    if (environment.cudnn.empty()) {
+        environment.cudnn = release_with_library(packages, "cudnn", true);
+        environment.pins_from_wheels.emplace_back("cudnn");
+    }
     if (!environment.has_toolkit()) {
         return;
     }

@@ -14,6 +14,12 @@ std::string decoded(const std::string& text) {
 
 } // namespace
 
+std::string file_address(const Path& absolute) {
+    const std::unique_ptr<char, decltype(&curl_free)> encoded(curl_easy_escape(nullptr, absolute.c_str(), 0),
+                                                              curl_free);
+    return "file://" + replace_all(encoded.get(), "%2F", "/");
+}
+
 std::string decoded_file_name(const std::string& address) {
     return contains(address, "://") ? decoded(std::string(file_name_of(head(address, address.find_first_of("?#")))))
                                     : std::string(file_name_of(address));

@@ -14,6 +14,7 @@ constexpr std::pair<std::string_view, Strings Environment::*> lists[] = {
     {"prepend", &Environment::prepended_variables},
     {"default", &Environment::default_variables},
     {"wheel", &Environment::wheels},
+    {"from-wheels", &Environment::pins_from_wheels},
     {"key-file", &Environment::key_files},
 };
 

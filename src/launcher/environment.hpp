@@ -27,8 +27,9 @@ struct Environment {
     Strings set_variables;
     Strings prepended_variables;
     Strings default_variables;
-    Strings wheels;    // the Python projects, as NAME=VERSION
-    Strings key_files; // relative to the root
+    Strings wheels;           // the Python projects, as NAME=VERSION
+    Strings pins_from_wheels; // "cuda", "cudnn"
+    Strings key_files;        // relative to the root
 };
 
 } // namespace envrun

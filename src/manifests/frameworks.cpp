@@ -71,7 +71,7 @@ Demand same_major(const std::string& user, const Version& version) {
     return {user, version.release(), std::to_string(version.number(0) + 1)};
 }
 
-void add_demands(const std::string& name, const std::string& text, std::vector<Demand>& cuda,
+void add_demands(const Stack& stack, const std::string& name, const std::string& text, std::vector<Demand>& cuda,
                  std::vector<Demand>& cudnn) {
     const Version version(head(text, text.find('+')));
     const std::string user = fmt::format("{} {}", name, text);
@@ -92,7 +92,7 @@ void add_demands(const std::string& name, const std::string& text, std::vector<D
     for (const Rule& rule : rules) {
         if (matches_any_glob(name, rule.packages) && build.empty() && VersionRange(rule.versions).contains(version)) {
             for (const auto& [need, demands] : {std::pair(rule.cuda, &cuda), std::pair(rule.cudnn, &cudnn)}) {
-                if (!need.oldest.empty()) {
+                if (!need.oldest.empty() && !has(stack.from_wheels, demands == &cuda ? "cuda" : "cudnn")) {
                     demands->push_back({user, std::string(need.oldest), std::string(need.below)});
                 }
             }
@@ -102,8 +102,8 @@ void add_demands(const std::string& name, const std::string& text, std::vector<D
 
 const Demand* first_unmet(const std::vector<Demand>& demands, const std::string& pinned) {
     const auto found = std::ranges::find_if(demands, [&](const Demand& demand) {
-        return !pinned.empty() &&
-               (Version(pinned) < Version(demand.oldest) || Version(pinned) >= Version(demand.below));
+        return !pinned.empty() && (Version(contains(pinned, ".") ? pinned : pinned + ".999") < Version(demand.oldest) ||
+                                   Version(pinned) >= Version(demand.below));
     });
     return found != demands.end() ? &*found : nullptr;
 }
@@ -140,7 +140,7 @@ void check_stack(const Stack& stack) {
     std::vector<Demand> cuda;
     std::vector<Demand> cudnn;
     for (const auto& [name, version] : stack.wheels) {
-        add_demands(name, version, cuda, cudnn);
+        add_demands(stack, name, version, cuda, cudnn);
     }
     Strings pins;
     Strings needs;

@@ -9,11 +9,13 @@ namespace envrun {
 
 // What would meet in one process.
 struct Stack {
-    // Of the pinned toolkit and cuDNN; empty where there is none.
+    // Of the pinned toolkit and cuDNN; empty where there is none, and "8" where only that much is known.
     std::string cuda;
     std::string cudnn;
     // Versions by normalized name.
     std::map<std::string, std::string> wheels;
+    // "cuda" and "cudnn", if only a wheel brought them. Another framework may then be meant for the CPU.
+    Strings from_wheels{};
 };
 
 // Throws, naming the pins that would work, if a wheel cannot run with the pins or with another wheel.

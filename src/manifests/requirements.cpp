@@ -30,7 +30,30 @@ std::string_view without_comment(std::string_view line) {
 bool holds_password(std::string_view line) {
     std::string_view rest = tail(line, line.find("://"));
     const std::string_view host = head(tail(rest, 3), tail(rest, 3).find_first_of("/ "));
-    return contains(host, "@") && (contains(head(host, host.rfind('@')), ":") || !contains(line, "ssh://"));
+    const bool has_user =
+        contains(host, "@") && (contains(head(host, host.rfind('@')), ":") || !contains(line, "ssh://"));
+    return has_user || contains(head(rest, rest.find(' ')), "?");
+}
+
+bool is_archive(std::string_view path) { return matches_any_glob(path, "*.whl:*.tar.gz:*.zip"); }
+
+std::optional<std::string> local_path_in(std::string_view line) {
+    const std::optional<std::string> editable = option_value(line, "-e", "--editable");
+    const std::string text = editable.value_or(std::string(line));
+    const std::size_t at = contains(text, "git+") ? std::string::npos : text.find('@');
+    std::string_view path = at == std::string::npos ? std::string_view(text) : tail(text, at + 1);
+    path = trim(head(path, std::min(path.find_first_of("[;#"), path.find(" --"))));
+    const bool is_address = path.starts_with("file:");
+    path = tail(path, path.starts_with("file://") ? 7 : is_address ? 5 : 0);
+    const bool is_path = editable || is_address || path.starts_with('.') || is_archive(path) ||
+                         (contains(path, "/") && !contains(path, " "));
+    return is_path && !contains(path, ":") && !path.starts_with('-') ? std::optional<std::string>(path) : std::nullopt;
+}
+
+// A lock holds no path of one machine.
+std::string for_lock(const std::string& text) {
+    const bool has_full_path = contains(text, "file:/") || contains(" " + text, " /") || contains(text, "@/");
+    return has_full_path ? key_of({text}) : text;
 }
 
 class Reader {
@@ -50,6 +73,8 @@ public:
             read_file(*included, place, folder, is_constraint || constraints, depth + 1);
         } else if (links && !contains(*links, "://")) {
             result_.lines.push_back("--find-links " + (folder / *links).lexically_normal().string());
+        } else if (const auto index = option_value(line, "-i", "--index-url")) {
+            result_.lines.push_back("--index-url " + *index);
         } else if (!line.empty()) {
             // uv takes quotes around a folder for part of its name.
             const auto editable = option_value(line, "-e", "--editable");
@@ -70,9 +95,7 @@ private:
                         bytes ? "it includes itself" : "there is no such file",
                         "name a file in the project, relative to the one that includes it");
         }
-        if (!result_.files.emplace(file.string(), included_file_key(project_ / file)).second && depth == 1) {
-            return;
-        }
+        result_.files[file.string()] = included_file_key(project_ / file);
         std::string pending;
         int number = 0;
         for (const std::string& line : text_lines(*bytes)) {
@@ -88,12 +111,17 @@ private:
     }
 
     void watch_local_project(const std::string& line) {
-        const std::optional<std::string> folder = local_folder_in(line);
-        for (const char* name : {"pyproject.toml", "setup.cfg", "setup.py"}) {
-            if (const std::string file = (Path(folder.value_or("")) / name).lexically_normal().string(); folder) {
-                result_.files[file] = included_file_key(project_ / file);
-                result_.project_files.push_back(file);
-            }
+        const std::optional<std::string> path = local_path_in(line);
+        if (!path) {
+            return;
+        }
+        // Many a setup.py reads the requirements.txt beside it.
+        for (const std::string& name :
+             is_archive(*path) ? Strings{""}
+                               : Strings{"/pyproject.toml", "/setup.cfg", "/setup.py", "/requirements.txt"}) {
+            const std::string file = Path(*path + name).lexically_normal().string();
+            result_.files[file] = included_file_key(project_ / file);
+            result_.project_files.push_back(file);
         }
     }
 
@@ -110,32 +138,31 @@ void Requirements::add(std::string_view line, const std::string& place, const Pa
 Strings Requirements::requests() const {
     Strings all;
     for (const std::string& line : lines) {
-        all.push_back("pip " + line);
+        all.push_back("pip " + for_lock(line));
     }
     for (const std::string& line : constraints) {
-        all.push_back("pip-constraint " + line);
+        all.push_back("pip-constraint " + for_lock(line));
     }
     for (const std::string& file : project_files) {
         if (!files.at(file).empty()) {
-            all.push_back(fmt::format("pip-project {} {}", file, files.at(file)));
+            all.push_back(fmt::format("pip-project {} {}", for_lock(file), files.at(file)));
         }
     }
     return all;
 }
 
 std::string included_file_key(const Path& file) {
-    const std::optional<std::string> bytes = read_file_if_present(file, largest_file);
-    return bytes ? key_of({replace_all(*bytes, "\r\n", "\n")}) : "";
+    const std::optional<File> opened = File::open_if_present(file);
+    if (!opened) {
+        return {};
+    }
+    return is_archive(file.native()) ? key_of({MappedFile(*opened).bytes()})
+                                     : key_of({replace_all(opened->read_all(largest_file), "\r\n", "\n")});
 }
 
 std::optional<std::string> local_folder_in(std::string_view line) {
-    const std::optional<std::string> editable = option_value(line, "-e", "--editable");
-    const std::string text = editable.value_or(std::string(line));
-    const std::string_view path = trim(head(text, text.find_first_of("[;")));
-    const bool is_path = editable || path.starts_with('.') || (contains(path, "/") && !contains(path, " "));
-    return is_path && !contains(path, ":") && !matches_any_glob(path, "*.whl:*.tar.gz:*.zip")
-               ? std::optional<std::string>(path)
-               : std::nullopt;
+    const std::optional<std::string> path = local_path_in(line);
+    return path && !is_archive(*path) ? path : std::nullopt;
 }
 
 std::string normalized_name(std::string_view name) { return join(words(lower_case(name), "-_."), "-"); }

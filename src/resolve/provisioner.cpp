@@ -167,24 +167,47 @@ std::optional<Environment> Provisioner::find(const LockedPlatform& locked) const
         }
         recipe.wheels.push_back(*wheel);
     }
+    std::ranges::sort(recipe.wheels, {}, &LockedBundle::name);
     return find_environment(recipe, cache());
 }
 
 Environment Provisioner::environment_for(const LockedPlatform& locked) {
     const Recipe base(manifest_, locked);
     Recipe recipe = base;
-    for (const LockedBundle& source : sources_in(locked)) {
-        const Path record = build_record(source, base, locked);
-        if (!built_wheel(record, source, cache())) {
-            const Uv uv = uv_in(ensure(base, locked));
-            if (!git_place_of(source)) {
-                fetch({source}, locked);
+    // One source's build may import another, so those that fail get a new try after any that succeeds.
+    for (std::vector<LockedBundle> pending = sources_in(locked); !pending.empty();) {
+        const Recipe so_far = recipe;
+        std::optional<Error> failure;
+        const auto is_built = [&](const LockedBundle& source) {
+            try {
+                recipe.wheels.push_back(wheel_of(source, build_record(source, base, locked), so_far, locked));
+                return true;
+            } catch (const Error& error) {
+                if (!contains(error.cause(), "No module named")) {
+                    throw;
+                }
+                failure = error;
+                return false;
             }
-            build_wheel(record, source, uv, network_);
+        };
+        if (std::erase_if(pending, is_built) == 0) {
+            throw Error(*failure);
         }
-        recipe.wheels.push_back(built_wheel(record, source, cache()).value_or(source));
     }
+    std::ranges::sort(recipe.wheels, {}, &LockedBundle::name);
     return ensure(recipe, locked);
+}
+
+LockedBundle Provisioner::wheel_of(const LockedBundle& source, const Path& record, const Recipe& around,
+                                   const LockedPlatform& locked) {
+    if (!built_wheel(record, source, cache())) {
+        const Uv uv = uv_in(ensure(around, locked));
+        if (!git_place_of(source)) {
+            fetch({source}, locked);
+        }
+        build_wheel(record, source, uv, network_);
+    }
+    return built_wheel(record, source, cache()).value_or(source);
 }
 
 void check_locked_stack(const LockedPlatform& locked) {

@@ -31,6 +31,8 @@ public:
 private:
     [[nodiscard]] Uv uv_in(const Environment& environment, const JobOptions& job) const;
     Environment ensure(const Recipe& recipe, const LockedPlatform& locked);
+    LockedBundle wheel_of(const LockedBundle& source, const Path& record, const Recipe& around,
+                          const LockedPlatform& locked);
     void fetch(const std::vector<LockedBundle>& bundles, const LockedPlatform& locked);
     std::map<std::string, std::string> find_on_indexes(const std::vector<LockedBundle>& bundles,
                                                        const LockedPlatform& locked);

@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import io
+import re
 import subprocess
 import zipfile
 from pathlib import Path
@@ -13,6 +14,8 @@ from standins import HOST_PYTHON, gpu_channel
 RELEASE = subprocess.check_output(
     [HOST_PYTHON, "-c", "import sys; print(*sys.version_info[:2], sep='.')"], text=True
 ).strip()
+
+UNNEEDED = re.compile(r"/(test|lib2to3|idlelib|config-[^/]*)/|sitecustomize")
 
 # A build backend that needs nothing installed. It runs the project's build.py, which may set `text`.
 BACKEND = """
@@ -34,6 +37,10 @@ def build_wheel(folder, config_settings=None, metadata_directory=None):
 def build_editable(folder, config_settings=None, metadata_directory=None):
     return write(folder, {{NAME + ".pth": os.getcwd()}})
 """
+
+
+def metadata(name, version, requires):
+    return f"Metadata-Version: 2.2\nName: {name}\nVersion: {version}\n{requirement_lines(requires)}"
 
 
 def requirement_lines(requires):
@@ -72,7 +79,7 @@ class Index:
         module = name.replace("-", "_")
         info = f"{module}-{version}.dist-info"
         files = (files or {f"{module}.py": f"version = {version!r}"}) | {
-            f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{requirement_lines(requires)}",
+            f"{info}/METADATA": metadata(name, version, requires),
             f"{info}/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n",
             f"{info}/entry_points.txt": f"[console_scripts]\n{scripts}\n",
         }
@@ -87,7 +94,7 @@ class Index:
 
     def sdist(self, name, version, build="", requires=()):
         files = source_files(name, version, build, requires)
-        files["PKG-INFO"] = f"Metadata-Version: 2.2\nName: {name}\nVersion: {version}\n{requirement_lines(requires)}"
+        files["PKG-INFO"] = metadata(name, version, requires)
         entries = [(f"{name}-{version}/{path}", text) for path, text in files.items()]
         return self.publish(name, f"{name}-{version}.tar.gz", gzip.compress(tar_of(entries)))
 
@@ -100,9 +107,7 @@ def python_channel(folder, scratch, uv):
         f"lib/python{RELEASE}/{path.relative_to(library)}": path.read_bytes()
         for pattern in ("*.py", "*.so")
         for path in library.rglob(pattern)
-        if path.exists()
-        and not {"test", "lib2to3", "idlelib", "sitecustomize.py"} & set(path.parts)
-        and "config-" not in str(path)
+        if path.exists() and not UNNEEDED.search(str(path))
     }
     files |= {f"bin/python{RELEASE}": HOST_PYTHON.read_bytes(), "bin/python": Link(f"python{RELEASE}")}
     channel.add("python", f"{RELEASE}.0", files, python_site_packages_path="lib/python3/dist-packages")

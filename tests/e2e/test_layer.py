@@ -61,6 +61,27 @@ def test_the_guard_counts_the_layer_as_part_of_the_environment(pip, index, tmp_p
     assert [pip.output("python", "-c", CALL, folder / name) for name in libraries] == ["1", "12040"]
 
 
+def test_a_hidden_pin_is_named_and_a_moved_checkout_keeps_its_scripts(pip, index, tmp_path):
+    for version in "12":
+        index.wheel(
+            "tool", version, {"tool.py": "import sys\ndef main():\n    print(sys.prefix)"}, scripts="tool = tool:main"
+        )
+    pip.pins("").output("pip", "install", "tool==1")
+    assert "tool 1 in the project's layer hides the locked 2" in pip.pins("pip: [tool]").run("true").stderr
+    moved = pip.folder.rename(tmp_path / "moved here")
+    assert pip.output("tool", cwd=moved) == f"{moved}/.envrun/envrun"
+
+
+def test_a_cudnn_inside_any_wheel_is_checked_against_a_bundle(pip, index, tmp_path):
+    standins.library(tmp_path / "cudnn/libcudnn.so.9.5.0", 9)
+    index.wheel("tensorflow", "2.10.1")
+    index.wheel("other", "1", {"other/libcudnn.so.8": ""})
+    bundle = "bundles: [{name: cudnn, path: ../cudnn}]"
+    assert "write `cudnn: 8.9`" in pip.pins(f"{bundle}\npip: [tensorflow]").failure("true")
+    pip.pins(bundle).output("pip", "install", "other")
+    assert "two cuDNNs" in pip.failure("true")
+
+
 def test_a_second_cudnn_in_the_layer_is_refused_until_it_is_removed(pip, index):
     index.wheel("nvidia-cudnn-cu12", "9.1.0.70")
     pip.pins(pip.cuda + "cudnn: 8.9").output("pip", "install", "nvidia-cudnn-cu12")

@@ -1,3 +1,4 @@
+import hashlib
 import shutil
 import subprocess
 
@@ -79,6 +80,7 @@ def test_requirements_as_people_save_them(pip, index, encoding):
     [
         ("'-i https://me:secret@example.org'", "credential"),
         ("'a @ https://example.org/${TOKEN}/a.whl'", "variable"),
+        ("'a @ https://example.org/a.whl?token=secret'", "credential"),
         ("-r absent.txt", "no such file"),
         ("-r loop.txt", "includes itself"),
         ("absent", "absent was not found"),
@@ -173,3 +175,36 @@ def test_an_editable_project_is_each_checkouts_own(pip, index, tmp_path):
     second = shutil.copytree(pip.folder, tmp_path / "second", symlinks=True)
     assert version_of(pip, "mine", cwd=second) == f"{second}/my src/mine.py"
     assert str(tmp_path) not in pip.lock.read_text()
+
+
+def test_a_source_may_import_another_to_build(pip, index):
+    index.sdist("a", "1", "import z; text = z.built")
+    index.sdist("z", "1", "text = 'from z'")
+    assert pip.pins("pip: [a, z]").output("python", "-c", "import a; print(a.built)") == "from z"
+
+
+def test_the_requirements_index_beats_the_machines_and_the_projects_uv_settings_are_ignored(pip, index, tmp_path):
+    index.wheel("a", "2")
+    own = Index(tmp_path / "own")
+    own.wheel("a", "1")
+    write_files(pip.folder, {"uv.toml": 'required-version = "<0.1"'})
+    assert version_of(pip.pins(f"pip: [-i {own.folder.as_uri()}, a]"), "a") == "1"
+    assert str(tmp_path) not in pip.lock.read_text()
+
+
+@pytest.mark.parametrize(
+    "lines", ["-f ./local/a, a", "./local/a/a-1-py3-none-any.whl", "a @ ./local/a/a-1-py3-none-any.whl"]
+)
+def test_wheels_in_the_project(pip, lines):
+    local = Index(pip.folder / "local")
+    local.wheel("a", "1")
+    assert version_of(pip.pins(f"pip: [{lines}]"), "a") == "1"
+    if lines.endswith(".whl"):
+        local.wheel("a", "1", {"a.py": "version = 'rebuilt'"})
+        assert version_of(pip, "a") == "rebuilt"
+
+
+def test_hashes_in_requirements_are_enforced(pip, index):
+    digest = hashlib.sha256(index.wheel("a", "1").read_bytes()).hexdigest()
+    assert f"its SHA-256 is {digest}" in pip.pins(f"pip: ['a==1 --hash=sha256:{'0' * 64}']").failure("lock")
+    assert version_of(pip.pins(f"pip: ['a==1 --hash=sha256:{digest}']"), "a") == "1"

@@ -11,7 +11,7 @@ std::string local_projects_key(const Manifest& manifest, const LockedPlatform& l
     for (const LockedBundle& project : locked.pip) {
         inputs += is_local_project(project) ? fmt::format("{} {}\n", project.source, project.path) : "";
     }
-    for (const std::string& file : manifest.pip.project_files) {
+    for (const std::string& file : inputs.empty() ? Strings{} : manifest.pip.project_files) {
         inputs += manifest.pip.files.at(file);
     }
     return inputs.empty() ? "" : key_of({inputs});

@@ -1,7 +1,9 @@
 #include "resolve/pip/source.hpp"
 
+#include "fetch/address.hpp"
 #include "fetch/archive.hpp"
 #include "manifests/compatibility.hpp"
+#include "manifests/match_spec.hpp"
 #include "support/error.hpp"
 
 #include <fmt/format.h>
@@ -20,12 +22,25 @@ std::string stand_in_for(const std::string& name, const std::string& version, co
                        fmt::format("Metadata-Version: 2.1\nName: {}\nVersion: {}\n", name, version)},
                       {stem + ".dist-info/WHEEL", "Wheel-Version: 1.0\nTag: py3-none-any\n"},
                       {stem + ".dist-info/RECORD", ""}});
-    return fmt::format("{} @ file://{}", name, replace_all(wheel.string(), " ", "%20"));
+    return fmt::format("{} @ {}", name, file_address(wheel));
 }
 
 bool is_built_from_source(const std::string& line) { return contains(line, "git+") || local_folder_in(line); }
 
-std::vector<LockedBundle> without_stand_ins(const std::vector<Resolved>& found, const Path& folder) {
+// uv does not look at the hashes in its input.
+void check_hashes(const std::vector<LockedBundle>& bundles, const Strings& lines) {
+    for (const std::string& line : lines) {
+        const auto bundle = std::ranges::find(bundles, normalized_name(package_name_in(line)), &LockedBundle::name);
+        const auto has_its_hash = [&](const std::string& other) { return contains(other, bundle->sha256); };
+        if (contains(line, "--hash") && bundle != bundles.end() && std::ranges::none_of(lines, has_its_hash)) {
+            throw Error(fmt::format("{} does not have a hash that the requirements allow", bundle->path),
+                        "its SHA-256 is " + bundle->sha256, "if this is the right file for the platform, add its hash");
+        }
+    }
+}
+
+std::vector<LockedBundle> without_stand_ins(const std::vector<Resolved>& found, const Path& folder,
+                                            const Strings& lines) {
     std::vector<LockedBundle> bundles;
     for (const Resolved& resolved : found) {
         if (!contains(resolved.address, folder.filename().native())) {
@@ -33,6 +48,7 @@ std::vector<LockedBundle> without_stand_ins(const std::vector<Resolved>& found, 
         }
     }
     std::ranges::sort(bundles, {}, &LockedBundle::name);
+    check_hashes(bundles, lines);
     return bundles;
 }
 
@@ -58,13 +74,14 @@ std::vector<LockedBundle> lock_pip(const Manifest& manifest, const std::string& 
     }
     const Uv uv = provisioner.small_uv(for_this_machine);
     try {
-        return without_stand_ins(uv.resolve(resolution), stand_ins.path());
+        return without_stand_ins(uv.resolve(resolution), stand_ins.path(), resolution.lines);
     } catch (const Error& error) {
         if (!matches_any_glob(error.cause(), "*Failed to build*:*build backend*") ||
             std::ranges::none_of(resolution.lines, is_built_from_source)) {
             throw Error(error.what(), error.cause(),
-                        supplied.empty() ? "change `pip`, or `python` if the wheels are for another"
-                                         : "change `pip` or `python`; what `packages` brings counts as installed");
+                        !error.hint().empty() ? error.hint()
+                        : supplied.empty()    ? "change `pip`, or `python` if the wheels are for another"
+                                              : "change `pip` or `python`; what `packages` brings counts as installed");
         }
     }
     // A setup.py that imports torch, or looks for nvcc, can tell its requirements only inside the environment.
@@ -72,12 +89,12 @@ std::vector<LockedBundle> lock_pip(const Manifest& manifest, const std::string& 
     std::erase_if(ready_made.lines, is_built_from_source);
     ready_made.platform = this_platform;
     LockedPlatform base = for_this_machine;
-    base.pip = without_stand_ins(uv.resolve(ready_made), stand_ins.path());
+    base.pip = without_stand_ins(uv.resolve(ready_made), stand_ins.path(), resolution.lines);
     check_locked_stack(base);
     resolution.options.emplace_back("--no-build-isolation");
     resolution.preferred.insert(resolution.preferred.end(), base.pip.begin(), base.pip.end());
-    return without_stand_ins(provisioner.uv_in(provisioner.environment_for(base)).resolve(resolution),
-                             stand_ins.path());
+    return without_stand_ins(provisioner.uv_in(provisioner.environment_for(base)).resolve(resolution), stand_ins.path(),
+                             resolution.lines);
 }
 
 } // namespace envrun

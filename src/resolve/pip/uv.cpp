@@ -1,5 +1,7 @@
 #include "resolve/pip/uv.hpp"
 
+#include "fetch/address.hpp"
+#include "host/settings.hpp"
 #include "resolve/pip/pylock.hpp"
 #include "shims/layout.hpp"
 #include "support/error.hpp"
@@ -26,7 +28,7 @@ for key in "index-url", "extra-index-url", "find-links", "trusted-host":
 )";
 
 // uv reads its own settings, but not pip's.
-void follow_pip_settings(const std::string& python, Variables& variables) {
+void follow_pip_settings(const std::string& python, bool uv_names_an_index, Variables& variables) {
     const Outcome outcome = run_captured({python, "-I", "-c", print_pip_settings}, variables, std::chrono::minutes(1));
     if (outcome.status != 0) {
         throw Error("cannot read pip's settings",
@@ -35,7 +37,9 @@ void follow_pip_settings(const std::string& python, Variables& variables) {
     std::string_view lines = outcome.output;
     for (const std::string_view name : {"UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS", "UV_INSECURE_HOST"}) {
         const std::string_view value = take_field(lines, '\n');
-        if (!value.empty() && (name != "UV_INDEX_URL" || !variables.contains("UV_DEFAULT_INDEX"))) {
+        const bool gives_way =
+            variables.contains("UV_DEFAULT_INDEX") || (uv_names_an_index && !variables.contains("PIP_INDEX_URL"));
+        if (!value.empty() && (name != "UV_INDEX_URL" || !gives_way)) {
             variables.emplace(name, name == "UV_FIND_LINKS" ? replace_all(value, " ", ",") : std::string(value));
         }
     }
@@ -78,7 +82,13 @@ std::string with_credentials(const std::string& address, const Variables& variab
 Uv::Uv(const Environment& environment, Variables variables, Path project, const Network& network)
     : program_(environment.path(layout::prefix) + "/bin/uv"), python_(environment.path(layout::prefix) + "/bin/python"),
       variables_(std::move(variables)), project_(std::move(project)), network_(network) {
-    follow_pip_settings(python_, variables_);
+    for (const Path& file :
+         {Path("/etc/uv/uv.toml"), user_folder(variables_, "XDG_CONFIG_HOME", ".config") / "uv/uv.toml",
+          Path(lookup(variables_, "UV_CONFIG_FILE"))}) {
+        settings_file_ = file.is_absolute() && path_exists(file) ? file : settings_file_;
+    }
+    const std::string settings = settings_file_.empty() ? "" : read_file(settings_file_);
+    follow_pip_settings(python_, matches_any_glob(settings, "*index-url*:*default*=*true*"), variables_);
     variables_.insert({{"UV_CACHE_DIR", (network.cache.root() / "uv").string()},
                        {"UV_SYSTEM_CERTS", "1"},
                        // An extra index comes first, as +cu118 builds need, but does not hide the main one.
@@ -87,7 +97,13 @@ Uv::Uv(const Environment& environment, Variables variables, Path project, const 
 }
 
 Outcome Uv::run(const Strings& arguments) const {
-    Strings command{program_, "--directory", project_.string(), "--color", "never", "--no-progress"};
+    Strings command{program_,
+                    "--directory",
+                    project_.string(),
+                    "--color",
+                    "never",
+                    "--no-progress",
+                    settings_file_.empty() ? "--no-config" : "--config-file=" + settings_file_.string()};
     command.insert(command.end(), arguments.begin(), arguments.end());
     if (network_.offline) {
         command.emplace_back("--offline");
@@ -101,7 +117,20 @@ Outcome Uv::run(const Strings& arguments) const {
 std::vector<Resolved> Uv::resolve(const Resolution& resolution) const {
     const WorkFolder work = WorkFolder::make_in(network_.cache.scratch());
     const Path output = work.path() / "pylock.toml";
-    replace_file(work.path() / "pip.txt", join(resolution.lines, "\n") + "\n");
+    Strings lines;
+    Strings options = resolution.options;
+    for (const std::string& line : resolution.lines) {
+        const std::string value(tail(line, line.find(' ') + 1));
+        if (line.starts_with("--index-url ")) {
+            // In a file it would lose to this machine's setting.
+            options.push_back("--default-index=" + value);
+        } else {
+            lines.push_back(line.starts_with("--find-links ") && !contains(value, "://")
+                                ? "--find-links " + file_address(project_ / value)
+                                : line);
+        }
+    }
+    replace_file(work.path() / "pip.txt", join(lines, "\n") + "\n");
     replace_file(work.path() / "constraints.txt", join(resolution.constraints, "\n") + "\n");
     replace_file(output, format_preferences(resolution.preferred));
     // As addresses, because uv splits the value of --constraints at spaces.
@@ -109,7 +138,8 @@ std::vector<Resolved> Uv::resolve(const Resolution& resolution) const {
                       "compile",
                       (work.path() / "pip.txt").string(),
                       "--constraints",
-                      "file://" + replace_all((work.path() / "constraints.txt").string(), " ", "%20"),
+                      file_address(work.path() / "constraints.txt"),
+                      "--no-universal",
                       "--output-file",
                       output.string(),
                       "--quiet",
@@ -119,7 +149,7 @@ std::vector<Resolved> Uv::resolve(const Resolution& resolution) const {
                       resolution.python,
                       "--python-platform",
                       uv_platform(resolution)};
-    arguments.insert(arguments.end(), resolution.options.begin(), resolution.options.end());
+    arguments.insert(arguments.end(), options.begin(), options.end());
     if (const Outcome outcome = run(arguments); outcome.status != 0) {
         throw Error(fmt::format("cannot lock `pip` for {} and Python {}", resolution.platform, resolution.python),
                     last_lines(outcome));

@@ -47,6 +47,8 @@ private:
     std::string python_;
     Variables variables_;
     Path project_;
+    // The user's uv.toml, if any. The project's own would make the lock depend on more than the manifest.
+    Path settings_file_;
     const Network& network_;
 };
 

@@ -77,7 +77,7 @@ add_library(preparing STATIC
   fetch/document.cpp fetch/local_content.cpp fetch/transfers.cpp fetch/tree_writer.cpp
   assemble/environments.cpp assemble/package.cpp assemble/prefix.cpp assemble/recipe.cpp assemble/relocation.cpp
   assemble/scripts.cpp assemble/shims.cpp assemble/toolkit.cpp
-  assemble/archive_package.cpp assemble/layer.cpp assemble/wheel.cpp
+  assemble/archive_package.cpp assemble/gpu_releases.cpp assemble/layer.cpp assemble/wheel.cpp
   resolve/locking.cpp resolve/conda/catalogue.cpp resolve/conda/channels.cpp resolve/conda/goal.cpp
   resolve/conda/graph.cpp resolve/conda/index.cpp resolve/conda/index_download.cpp resolve/conda/sat.cpp
   resolve/conda/solver.cpp resolve/conda/source.cpp resolve/gpu_sources.cpp resolve/provisioner.cpp

@@ -78,7 +78,11 @@ def downloaded(pattern: str) -> list[Path]:
 
 
 def variables(cache: Path, mirror: str = MIRROR.as_uri()) -> dict[str, str]:
-    mirrors = {"ENVRUN_CONDA_MIRROR": mirror, "ENVRUN_NVIDIA_MIRROR": (MIRROR / "nvidia").as_uri()}
+    mirrors = {
+        "ENVRUN_CONDA_MIRROR": mirror,
+        "ENVRUN_NVIDIA_MIRROR": (MIRROR / "nvidia").as_uri(),
+        "PIP_INDEX_URL": (MIRROR / "simple").as_uri(),
+    }
     return os.environ | mirrors | {"ENVRUN_CACHE": str(cache)}
 
 

@@ -39,6 +39,8 @@ def explain(name: str, ours: Path, theirs: Path) -> str | None:
         return "bytecode of noarch packages, which envrun leaves to Python"
     if name.endswith("/EXTERNALLY-MANAGED") and not theirs.exists():
         return "envrun's marker that keeps pip out"
+    if name.endswith("/envrun-layer.pth") and not theirs.exists():
+        return "envrun's hook that shows scripts the project's layer"
     if name == ".messages.txt" and not ours.exists():
         return "install scripts' messages, which envrun prints"
     if name.startswith("bin/") and ours.exists() and theirs.exists() and b"sys.exit(" in ours.read_bytes()[:1000]:

@@ -85,6 +85,20 @@ std::string find_release(const Package& package, bool is_cudnn) {
     return from_name;
 }
 
+// A toolkit's folders move, so only a link to a neighbour stays a link. Returns false for one that is dropped.
+bool settle_link(const Package& package, PackageFile& file) {
+    const Path path = package.folder / file.path;
+    if (!fs::is_symlink(path)) {
+        return true;
+    }
+    if (package.kind == Package::Kind::other || !fs::read_symlink(path).has_parent_path()) {
+        file.kind = PackageFile::Kind::link;
+        return true;
+    }
+    file.must_be_copied = true;
+    return fs::is_regular_file(path);
+}
+
 } // namespace
 
 Package read_archive_package(const LockedBundle& locked, const Cache& cache) {
@@ -101,17 +115,7 @@ Package read_archive_package(const LockedBundle& locked, const Cache& cache) {
         PackageFile file{path, is_cudnn     ? cudnn_place(inner)
                                : is_toolkit ? toolkit_place(inner)
                                             : fmt::format("opt/{}/{}", locked.name, inner)};
-        if (fs::is_symlink(package.folder / path)) {
-            // The folders have moved, so only a link to a neighbour stays one.
-            const bool stays =
-                package.kind == Package::Kind::other || !fs::read_symlink(package.folder / path).has_parent_path();
-            file.kind = stays ? PackageFile::Kind::link : PackageFile::Kind::file;
-            if (!stays && !fs::is_regular_file(package.folder / path)) {
-                continue;
-            }
-            file.must_be_copied = !stays;
-        }
-        if (!file.destination.empty()) {
+        if (!file.destination.empty() && settle_link(package, file)) {
             package.files.push_back(std::move(file));
         }
     }

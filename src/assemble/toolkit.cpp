@@ -1,5 +1,6 @@
 #include "assemble/toolkit.hpp"
 
+#include "assemble/gpu_releases.hpp"
 #include "manifests/compatibility.hpp"
 #include "shims/families.hpp"
 #include "shims/layout.hpp"
@@ -13,49 +14,6 @@ namespace envrun {
 namespace {
 
 constexpr std::string_view target = "targets/x86_64-linux";
-
-// The release of the package that has this library, either among the pins or else among the wheels.
-std::string release_with_library(const std::vector<Package>& packages, std::string_view stem, bool in_wheels) {
-    for (const Package& package : packages) {
-        if (stem == "cudnn" && package.kind == Package::Kind::cudnn) {
-            return Version(package.locked.version).release();
-        }
-        for (const PackageFile& file : package.files) {
-            const std::string_view name = file_name_of(file.destination);
-            if (library_stem(name) != stem ||
-                (in_wheels ? package.kind != Package::Kind::wheel
-                           : !matches_any_glob(folder_of(file.destination), "lib:targets/*/lib"))) {
-                continue;
-            }
-            // A framework's version says nothing of the copy that it carries.
-            const bool is_guest = (in_wheels && !package.name().starts_with("nvidia-")) ||
-                                  (stem == "cudnn" && package.kind == Package::Kind::toolkit);
-            if (!is_guest || !version_in_library_name(name).empty()) {
-                const Version version(is_guest ? version_in_library_name(name) : package.locked.version);
-                return contains(version.text(), ".") ? version.release() : version.text();
-            }
-        }
-    }
-    return {};
-}
-
-// With no `cuda` key, CUDA counts as pinned once something brings its runtime or compiler. The cuBLAS that
-// comes with a cuDNN does not count: it only serves that cuDNN.
-std::string pinned_cuda(const Recipe& recipe, const std::vector<Package>& packages) {
-    const std::string runtime = release_with_library(packages, "cudart", false);
-    if (recipe.cuda == Pin::Kind::host) {
-        return {};
-    }
-    if (recipe.cuda == Pin::Kind::left_out && runtime.empty() && find_package(packages, "cuda-nvcc-tools") == nullptr) {
-        return {};
-    }
-    const std::string locked = LockedPlatform{{}, recipe.bundles, recipe.archives, {}}.cuda_release();
-    const auto own = std::ranges::find(packages, Package::Kind::toolkit, &Package::kind);
-    const bool has_only_own =
-        own != packages.end() &&
-        (locked.empty() || (!runtime.empty() && runtime == Version(own->locked.version).release()));
-    return has_only_own ? Version(own->locked.version).release() : locked.empty() ? runtime : locked;
-}
 
 class Toolkit {
 public:
@@ -210,16 +168,7 @@ Strings ask_architectures(const std::string& nvcc, const std::string& release) {
 
 void assemble_toolkit(const Recipe& recipe, const std::vector<Package>& packages, const Strings& installed,
                       const FileSharer& sharer, Environment& environment) {
-    environment.cuda = pinned_cuda(recipe, packages);
-    environment.cudnn = release_with_library(packages, "cudnn", false);
-    if (environment.cuda.empty() && recipe.cuda == Pin::Kind::left_out) {
-        environment.cuda = release_with_library(packages, "cudart", true);
-        environment.pins_from_wheels.emplace_back("cuda");
-    }
-    if (environment.cudnn.empty()) {
-        environment.cudnn = release_with_library(packages, "cudnn", true);
-        environment.pins_from_wheels.emplace_back("cudnn");
-    }
+    find_gpu_releases(recipe, packages, environment);
     if (!environment.has_toolkit()) {
         return;
     }

@@ -50,6 +50,12 @@ void check_option_before_program(const std::string& word, const Invocation& invo
                 meant ? fmt::format("did you mean `{}`?", *meant) : "see `envrun --help`");
 }
 
+[[noreturn]] void reject_reserved(const std::string& word) {
+    throw Error(fmt::format("envrun {} has no `{}` command", ENVRUN_VERSION, word), "",
+                word == "shell" ? "for a shell with the pins, write `envrun bash --norc`"
+                                : fmt::format("to start a program of that name, write `envrun run {}`", word));
+}
+
 } // namespace
 
 Invocation parse_invocation(const Strings& arguments) {
@@ -77,9 +83,7 @@ Invocation parse_invocation(const Strings& arguments) {
             invocation.words = {word};
             return invocation;
         } else if (!is_forced && matches_any_glob(word, reserved_commands)) {
-            throw Error(fmt::format("envrun {} has no `{}` command", ENVRUN_VERSION, word), "",
-                        word == "shell" ? "for a shell with the pins, write `envrun bash --norc`"
-                                        : fmt::format("to start a program of that name, write `envrun run {}`", word));
+            reject_reserved(word);
         } else {
             break;
         }

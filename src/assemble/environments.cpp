@@ -26,7 +26,8 @@ constexpr std::string_view unusable_characters = ":;$`'\"\\%#\n\t";
 // The loader silently drops an audit module with a longer path.
 constexpr std::size_t longest_guard_path = 254;
 
-// The packages' files, one on a line. It is a key file, so removing it retires the environment.
+// The packages' files, one on a line. It is the last key file to be written, and removing it retires the
+// environment.
 constexpr std::string_view inventory = "files";
 
 Path description_file(const Recipe& recipe, const Cache& cache) {
@@ -117,8 +118,9 @@ Environment build(const Recipe& recipe, const Path& description, const Cache& ca
     check_stack(stack_of(environment));
     write_new_file(environment.path(inventory), join(installed, "\n"), mode_read_only);
     environment.key_files.emplace_back(inventory);
-    if (std::optional<Environment> published_meanwhile = load(description)) {
-        return *std::move(published_meanwhile);
+    // A description that outlived its folder names this very one.
+    if (std::optional<Environment> published = load(description); published && published->root != environment.root) {
+        return *std::move(published);
     }
     Records records;
     environment.add_to(records);

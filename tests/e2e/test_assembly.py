@@ -144,3 +144,12 @@ def test_fetch_notices_any_file_that_is_gone(job):
         path.unlink()
     job.output("fetch")
     assert "12040" in job.shell('cat "$CUDA_HOME/include/cuda_runtime_api.h"')
+
+
+@pytest.mark.parametrize(
+    "pattern", ["envs/*-0", "envs/????????????????????", "envs/*", "plans", "bundles", "hosts", "tmp", "*"]
+)
+def test_any_part_of_the_cache_may_be_deleted(job, load, pattern):
+    job.output("true")
+    subprocess.run(["rm", "-rf", *job.cache.glob(f"v1/{pattern}")], check=True)
+    assert job.shell(f"python -c pass && {load} libcudnn.so.8") == standins.PINNED

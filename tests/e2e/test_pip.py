@@ -1,9 +1,11 @@
 import hashlib
+import re
 import shutil
 import subprocess
 
 import pytest
 import standins
+from channel import Channel
 from pypi import RELEASE, Index, source_files, write_files
 
 
@@ -208,3 +210,19 @@ def test_hashes_in_requirements_are_enforced(pip, index):
     digest = hashlib.sha256(index.wheel("a", "1").read_bytes()).hexdigest()
     assert f"its SHA-256 is {digest}" in pip.pins(f"pip: ['a==1 --hash=sha256:{'0' * 64}']").failure("lock")
     assert version_of(pip.pins(f"pip: ['a==1 --hash=sha256:{digest}']"), "a") == "1"
+
+
+def test_each_platform_gets_its_own_wheels(pip, index, tmp_path, server):
+    windows = Channel(tmp_path / "mirror/windows")
+    windows.add("python", f"{RELEASE}.0", subdir="win-64")
+    windows.add("uv", "0.12", subdir="win-64")
+    windows.add("unused", "1", subdir="noarch")
+    for tag in ("manylinux2014_x86_64", "win_amd64"):
+        index.wheel("a", "1", requires=["b; sys_platform == 'win32'"], tag=f"py3-none-{tag}")
+    index.wheel("b", "1")
+    pip.pins(f"pip: [a]\nplatforms: [linux-64, win-64]\nchannels: [conda-forge, 'http://{server.address}/windows']")
+    pip.output("lock")
+    assert [re.findall(r"path: (\S+)\.whl", section) for section in pip.lock.read_text().split("  win-64:")] == [
+        ["a-1-py3-none-manylinux2014_x86_64"],
+        ["a-1-py3-none-win_amd64", "b-1-py3-none-any"],
+    ]

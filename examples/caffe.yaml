@@ -3,4 +3,4 @@
 cuda: 10.2
 cudnn: 7.6
 compiler: gcc 8
-packages: [make, boost-cpp=1.74, libprotobuf<3.18, glog<0.6, gflags, hdf5=1.10, lmdb, leveldb, snappy, openblas]
+packages: [make, boost-cpp=1.74, libprotobuf<3.18, glog<0.6, gflags=2.2, hdf5=1.10, lmdb, leveldb, snappy, openblas]

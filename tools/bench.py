@@ -82,7 +82,7 @@ def tools() -> list[Tool]:
         "micromamba run -p ./mamba-env /bin/true",
     )
     return [
-        Tool("envrun", envrun, envrun, "cache/v1/envs cache/v1/plans", "nothing", "cache"),
+        Tool("envrun", envrun, envrun, "cache/v1/envs cache/v1/plans .envrun", ".envrun", "cache"),
         Tool("pixi", f"{pixi} run --frozen /bin/true", f"{pixi} run --as-is /bin/true", ".pixi", ".pixi", "pixi-cache"),
         Tool("micromamba", f"{create} && {run}", run, "mamba-env", "mamba-env", "mamba-root"),
     ]

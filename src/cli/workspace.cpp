@@ -5,6 +5,7 @@
 #include "fetch/local_content.hpp"
 #include "host/local_files.hpp"
 #include "launcher/launch.hpp"
+#include "manifests/compatibility.hpp"
 #include "resolve/pip/local_projects.hpp"
 #include "support/error.hpp"
 #include "support/interrupt.hpp"
@@ -93,6 +94,21 @@ bool Workspace::update_lock(const LockOptions& options) {
     return true;
 }
 
+void Workspace::check_named_gpus() const {
+    const auto section = lock_.find(this_platform);
+    for (const std::string& text : section != lock_.end() ? manifest_.job.cuda_archs : Strings{}) {
+        const std::uint64_t number = CudaArch::parse(text).value_or(CudaArch{}).number;
+        const std::string pin =
+            pin_for_architecture(number, section->second.cuda_release(), section->second.cudnn_version());
+        if (!pin.empty()) {
+            throw Error(fmt::format("{}: `{}` does not go with the pinned {}",
+                                    manifest_.place(manifest_.cuda_archs_line), text,
+                                    pin.starts_with("cuda") ? "CUDA" : "cuDNN"),
+                        "", fmt::format("write `{}`, or take it out of `cuda-archs`", pin));
+        }
+    }
+}
+
 void Workspace::prepare_layer(const Plan& plan, const LockedPlatform& locked) {
     if (const Layer layer(context_.project, plan); !layer.needs_work()) {
         if (!plan.local_requirements_key.empty() && !layer.is_linked()) {
@@ -124,6 +140,7 @@ Plan Workspace::make_plan(bool checks_every_file) {
                     fmt::format("`platforms` does not list {}", this_platform), "add it there");
     }
     update_lock({});
+    check_named_gpus();
     const InterruptScope interruptible;
     const LockedPlatform& locked = lock_.find(this_platform)->second;
     if (checks_every_file) {

@@ -18,6 +18,8 @@ public:
 
     // Brings the lock file up to date, and says whether it changed.
     bool update_lock(const LockOptions& options);
+    // Throws if the tables say that the locked CUDA or cuDNN cannot serve `cuda-archs`.
+    void check_named_gpus() const;
     // Locks, fetches and assembles as needed, and stores the plan for warm launches.
     Plan make_plan(bool checks_every_file = false);
 

@@ -1,7 +1,6 @@
 #include "manifests/compatibility.hpp"
 
 #include "manifests/requirements.hpp"
-#include "manifests/version_range.hpp"
 
 namespace envrun {
 namespace {
@@ -15,9 +14,22 @@ constexpr HostCompilers host_compilers[] = {
     {"13.5", 16, 22},
 };
 
-constexpr std::pair<std::string_view, std::string_view> old_architectures[] = {
-    {"30", "<11"},  {"35 37 50 52 60 61", "<12"}, {"70", ">=9,<12"}, {"75", ">=10,<12"},
-    {"80", "11.*"}, {"86", ">=11.1,<12"},         {"89 90", "11.8"}};
+struct Generation {
+    std::string_view architectures;
+    std::string_view first_cuda;
+    std::string_view last_cuda; // empty while it is supported
+    std::string_view last_cudnn;
+};
+
+constexpr Generation generations[] = {
+    {"30", "8.0", "10.2", "8.7"},  {"35 37", "8.0", "11.8", "8.7"}, {"50 52 60 61", "8.0", "12.9", "9.10"},
+    {"70", "9.0", "12.9", "9.10"}, {"75", "10.0", "", ""},          {"80", "11.0", "", ""},
+    {"86", "11.1", "", ""},        {"89 90", "11.8", "", ""},       {"100 120", "12.8", "", ""},
+    {"103 121", "12.9", "", ""}};
+
+bool is_past(const std::string& version, std::string_view last) {
+    return !version.empty() && !last.empty() && Version(Version(version).release()) > Version(last);
+}
 
 constexpr std::string_view toolkit_packages =
     "cudatoolkit:cuda-cccl:cuda-cccl_*:cuda-crt*:cuda-cudart*:cuda-culibos*:cuda-cuobjdump:cuda-cupti*:cuda-cuxxfilt:"
@@ -99,12 +111,31 @@ Strings pypi_names_of(std::string_view conda_name) {
 
 Strings architectures_of_old_nvcc(const std::string& cuda_release) {
     Strings known;
-    for (const auto& [architectures, releases] : old_architectures) {
-        if (VersionRange(releases).contains(Version(cuda_release))) {
-            std::ranges::move(words(architectures), std::back_inserter(known));
+    for (const Generation& generation : generations) {
+        if (Version(cuda_release) >= Version(generation.first_cuda) && !is_past(cuda_release, generation.last_cuda)) {
+            std::ranges::move(words(generation.architectures), std::back_inserter(known));
         }
     }
     return known;
+}
+
+std::string pin_for_architecture(std::uint64_t architecture, const std::string& cuda_release,
+                                 const std::string& cudnn) {
+    for (const Generation& generation : generations) {
+        if (!has(words(generation.architectures), std::to_string(architecture))) {
+            continue;
+        }
+        if (!cuda_release.empty() && Version(cuda_release) < Version(generation.first_cuda)) {
+            return "cuda: " + std::string(generation.first_cuda);
+        }
+        if (is_past(cuda_release, generation.last_cuda)) {
+            return "cuda: " + std::string(generation.last_cuda);
+        }
+        if (is_past(cudnn, generation.last_cudnn)) {
+            return "cudnn: " + std::string(generation.last_cudnn);
+        }
+    }
+    return {};
 }
 
 bool is_toolkit_package(std::string_view name) {

@@ -38,6 +38,9 @@ Strings pypi_names_of(std::string_view conda_name);
 // The architectures, such as "86", of an nvcc that is too old to list them itself.
 Strings architectures_of_old_nvcc(const std::string& cuda_release);
 
+// The nearest pin, such as "cuda: 11.8", with which a GPU would work; empty if it works with these, or is not known.
+std::string pin_for_architecture(std::uint64_t architecture, const std::string& cuda_release, const std::string& cudnn);
+
 // Whether a conda package is a piece of the CUDA toolkit, as libcublas is and cudnn and cuda-python are not.
 bool is_toolkit_package(std::string_view name);
 

@@ -123,7 +123,13 @@ def test_architectures_come_from_the_gpus_at_each_launch(job, tmp_path):
     standins.library(driver, 550, source="int cuInit(unsigned flags) { __builtin_trap(); }")
     assert job.output("printenv", "CUDAARCHS", LD_LIBRARY_PATH=driver.parent) == "75;86;90"
     assert job.write(job.cuda + "cuda-archs: [sm_90]").output("printenv", "TCNN_CUDA_ARCHITECTURES") == "90"
-    assert "envrun.yaml:2: the nvcc of CUDA 12.4 cannot" in job.write(job.cuda + "cuda-archs: 12.0").failure("true")
+    assert "envrun.yaml:2: the nvcc of CUDA 12.4 cannot" in job.write(job.cuda + "cuda-archs: 8.0").failure("true")
+
+
+@pytest.mark.parametrize(("architecture", "pin"), [("sm_120", "cuda: 12.8"), ("3.5", "cuda: 11.8")])
+def test_a_gpu_that_the_pins_cannot_serve_is_refused_before_any_download(job, architecture, pin):
+    assert f"write `{pin}`" in job.write(f"{job.cuda}cuda-archs: [{architecture}]").failure("true")
+    assert list(job.cache.glob("v1/bundles/*")) == []
 
 
 def test_info_reports_and_changes_nothing(job):

@@ -133,16 +133,15 @@ bool is_whole(const LockedBundle& bundle, bool is_conda_package, const Cache& ca
     const Path folder = bundle_folder(cache, bundle.sha256);
     if (!is_conda_package) {
         return path_exists(folder / bundle_file_list) &&
-               std::ranges::all_of(bundle_files(folder), [&](const std::string& file) {
-                   return fs::exists(fs::symlink_status(folder / file));
-               });
+               std::ranges::all_of(bundle_files(folder),
+                                   [&](const std::string& file) { return entry_exists(folder / file); });
     }
     if (!path_exists(folder / "info/index.json") ||
         (!path_exists(folder / "info/paths.json") && !path_exists(folder / "info/files"))) {
         return false;
     }
     return std::ranges::all_of(read_package(bundle, cache).files, [&](const PackageFile& file) {
-        return file.kind == PackageFile::Kind::folder || fs::exists(fs::symlink_status(folder / file.path));
+        return file.kind == PackageFile::Kind::folder || entry_exists(folder / file.path);
     });
 }
 
@@ -177,7 +176,7 @@ std::optional<Environment> find_environment(const Recipe& recipe, const Cache& c
 
 void retire_if_incomplete(const std::optional<Environment>& environment, Reporter& reporter) {
     for (const std::string& file : environment ? words(read_file(environment->path(inventory)), "\n") : Strings{}) {
-        if (const Path path = Path(environment->path(layout::prefix)) / file; !fs::exists(fs::symlink_status(path))) {
+        if (const Path path = Path(environment->path(layout::prefix)) / file; !entry_exists(path)) {
             reporter.note(fmt::format("{} is gone, so the environment is made again", path.string()));
             fs::remove(environment->path(inventory));
             return;

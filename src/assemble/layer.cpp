@@ -127,7 +127,7 @@ void link_into_environment(const Layer& layer, const Environment& environment, c
             const bool is_wanted =
                 matches_any_glob(fmt::format("{}/{}", folder, name),
                                  "bin/python:bin/python3:bin/python3.?:bin/python3.??:lib/lib*.so*:./conda-meta");
-            if (is_wanted && old_root.empty() && !fs::is_symlink(link) && !path_exists(link)) {
+            if (is_wanted && old_root.empty() && !entry_exists(link)) {
                 make_symbolic_link(prefix / folder / name, link);
             } else if (is_wanted && !is_plain_file(link)) {
                 relink(prefix / folder / name, link);

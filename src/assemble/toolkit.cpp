@@ -102,7 +102,7 @@ public:
     // conda's Python looks only there in ctypes.util.find_library.
     void add_to_prefix() {
         for (const std::string& name : list_folder(root_ / "lib64")) {
-            if (family_of(name) != Family::other && !fs::exists(fs::symlink_status(prefix_ / "lib" / name)) &&
+            if (family_of(name) != Family::other && !entry_exists(prefix_ / "lib" / name) &&
                 !is_within(fs::read_symlink(root_ / "lib64" / name).native(), "../../prefix/nvvm")) {
                 make_folder(prefix_ / "lib");
                 make_symbolic_link(fs::canonical(root_ / "lib64" / name).lexically_relative(prefix_ / "lib"),

@@ -34,9 +34,8 @@ void read_settings_file(const Path& file, Variables& values) {
 }
 
 bool parse_switch(std::string_view text) {
-    const std::string word = lower_case(text);
-    const bool is_on = has(Strings{"1", "true", "yes", "on"}, word);
-    if (!is_on && !has(Strings{"", "0", "false", "no", "off"}, word)) {
+    const bool is_on = means_yes(text);
+    if (!is_on && !has(Strings{"", "0", "false", "no", "off"}, lower_case(text))) {
         throw Error(fmt::format("cannot read the setting `offline` (ENVRUN_OFFLINE): `{}`", text), "",
                     "write true or false");
     }

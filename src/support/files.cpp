@@ -57,6 +57,8 @@ std::string unique_name() {
     return fmt::format("{:08x}{:08x}", random(), random());
 }
 
+bool entry_exists(const Path& path) { return fs::exists(fs::symlink_status(path)); }
+
 void make_folders(const Path& path) {
     if (!path.empty() && !path_exists(path)) {
         make_folders(path.parent_path());

@@ -88,7 +88,8 @@ private:
 // Follows symbolic links.
 bool path_exists(const Path& path);
 bool path_exists(const std::string& path);
-// Does not follow a symbolic link.
+// These do not follow a symbolic link.
+bool entry_exists(const Path& path);
 bool is_plain_file(const std::string& path);
 // Changes when the file does; empty if there is none.
 std::string file_stamp(const Path& path);

@@ -80,6 +80,8 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
     return replaced.append(text);
 }
 
+bool means_yes(std::string_view text) { return has(Strings{"1", "true", "yes", "on"}, lower_case(text)); }
+
 bool consists_of(std::string_view text, std::string_view characters) {
     return !text.empty() && text.find_first_not_of(characters) == std::string_view::npos;
 }

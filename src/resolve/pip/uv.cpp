@@ -108,7 +108,7 @@ Outcome Uv::run(const Strings& arguments) const {
     if (network_.offline) {
         command.emplace_back("--offline");
     }
-    if (has(Strings{"1", "true", "yes", "on"}, lower_case(lookup(variables_, "PIP_NO_INDEX")))) {
+    if (means_yes(lookup(variables_, "PIP_NO_INDEX"))) {
         command.emplace_back("--no-index");
     }
     return run_captured(command, variables_, longest_build);

@@ -300,3 +300,7 @@ valgrind-with-guard:
   lines: ["==*==*_dl_audit", "==*==*envrun-guard.so", "==*==*load_audit_module"]
   cause: valgrind reports a false error in the loader whenever an audit module, such as envrun's guard, is in use.
   fix: Run it with `--isolation paths`.
+needed-path-with-guard:
+  lines: ["Inconsistency detected by ld.so: dl-version.c*needed != NULL"]
+  cause: A library names one that it needs by a full path. envrun's guard answered with a pinned library that was loaded already, and the loader cannot match the two.
+  fix: Have it name the library alone, with `patchelf --replace-needed`, or run it with `--isolation paths`.

@@ -58,11 +58,11 @@ Survey::Survey(const Surveyor& surveyor, std::chrono::seconds driver_limit, bool
         std::erase_if(libraries, [](const Place& library) { return contains(library.path.string(), "/stubs/"); });
     }
     driver_libraries = find_driver_libraries(libraries, *this, place);
-    Strings folders =
-        words(skips_stubs ? driver_search_path(place, surveyor.variables)
-                          : std::string(lookup(surveyor.variables, "LD_LIBRARY_PATH")) + ":" + place.hidden_folder,
-              ":");
-    std::erase_if(folders, [&](const std::string& folder) { return !surveyor.may_run(folder); });
+    Strings folders = library_path_folders(surveyor.variables);
+    folders.push_back(place.hidden_folder);
+    std::erase_if(folders, [&](const std::string& folder) {
+        return !surveyor.may_run(folder) || (skips_stubs && contains(folder, "/stubs"));
+    });
     const std::function<void()> parts[] = {
         [&] { driver = ask_driver(join(folders, ":"), driver_limit); },
         [&] { compilers = find_compilers(surveyor, winner_of(toolkits)); },

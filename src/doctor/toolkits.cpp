@@ -134,8 +134,11 @@ std::vector<Installed> find_cudnns(const Surveyor& surveyor, const Survey& so_fa
     std::vector<Installed> cudnns;
     Strings names_taken;
     for (const Place& place : cudnn_places(surveyor, so_far)) {
-        const std::string name = comparable_path(place.path.filename().string());
-        // The name that programs ask for.
+        // The name that programs ask for, to which a preloaded library answers whatever its file is called.
+        std::string name = comparable_path(place.path.filename().string());
+        if (matches_glob(place.way, "*preload", true) && matches_glob(name, "libcudnn.so*")) {
+            name = "libcudnn.so." + split(version_of_library(place.path) + ".", '.').front();
+        }
         if (!matches_any_glob(name, "libcudnn.so.?:libcudnn.so.??:cudnn64_*.dll") || !path_exists(place.path)) {
             continue;
         }

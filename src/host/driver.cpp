@@ -2,6 +2,7 @@
 
 #include "host/helpers.hpp"
 #include "host/remembered.hpp"
+#include "host/search_order.hpp"
 #include "support/storage.hpp"
 
 namespace envrun {
@@ -44,7 +45,7 @@ Strings DriverReport::architectures() const {
 }
 
 std::string driver_search_path(const Driver& driver, const Variables& variables) {
-    Strings folders = words(lookup(variables, "LD_LIBRARY_PATH"), ":");
+    Strings folders = library_path_folders(variables);
     folders.push_back(driver.hidden_folder);
     std::erase_if(folders,
                   [](const std::string& folder) { return !folder.starts_with('/') || contains(folder, "/stubs"); });

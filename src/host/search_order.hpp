@@ -11,6 +11,9 @@ struct Place {
     std::string way;
 };
 
+// The entries of LD_LIBRARY_PATH, as the loader reads them.
+Strings library_path_folders(const Variables& variables);
+
 // Every GPU library that can be had by its bare name, the driver's too. The first of each name wins.
 std::vector<Place> gpu_libraries_in_search_order(const Variables& variables);
 

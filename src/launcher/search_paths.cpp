@@ -61,7 +61,9 @@ void remove_rivals(Variables& variables, const Environment& environment, const L
         if (has_rival && kept.empty()) {
             variables.erase(std::string(name));
         } else if (has_rival) {
-            variables[std::string(name)] = join(kept, list_separator);
+            // An empty entry is the current folder, but an empty variable has no entry.
+            variables[std::string(name)] =
+                kept == Strings{""} && name == "LD_LIBRARY_PATH" ? "." : join(kept, list_separator);
         }
     }
 }

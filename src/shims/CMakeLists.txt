@@ -8,7 +8,7 @@ endif()
 
 add_library(guard MODULE
   guard/audit.cpp guard/elf.cpp guard/exemptions.cpp guard/pins.cpp
-  guard/runtime.cpp guard/system.cpp guard/trace.cpp guard/verdict.cpp)
+  guard/runtime.cpp guard/system.cpp guard/tokens.cpp guard/trace.cpp guard/verdict.cpp)
 # Optimised in every build type, because only then does std::string_view need nothing from libstdc++.
 set(no_runtime -O2 -fno-builtin -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector
   -fno-sanitize=all -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS)

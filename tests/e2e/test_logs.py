@@ -46,6 +46,7 @@ LINES = {
     "cpu-build": "AssertionError: Torch not compiled with CUDA enabled",
     "no-toolkit-files": "x.cpp:3:10: fatal error: cuda_runtime.h: Datei oder Verzeichnis nicht gefunden",
     "static-tls": "libtsan.so.2: cannot allocate memory in static TLS block",
+    "needed-path-with-guard": "Inconsistency detected by ld.so: dl-version.c: 204: Assertion `needed != NULL' failed!",
     "out-of-gpu-memory": "CUDNN_STATUS_NOT_INITIALIZED\nRuntimeError: CUDA out of memory. Tried to allocate 2 GiB",
 }
 

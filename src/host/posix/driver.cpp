@@ -1,21 +1,32 @@
 #include "host/driver.hpp"
 
+#include "host/posix/loader_cache.hpp"
+#include "host/search_order.hpp"
 #include "support/records.hpp"
+
+#include <unistd.h>
 
 namespace envrun {
 namespace {
 
-constexpr std::string_view library_name = "/libcuda.so.1";
 constexpr std::string_view searched_folders = "/usr/lib/x86_64-linux-gnu:/usr/lib64:/usr/lib";
 // WSL, container runtimes and NixOS.
 constexpr std::string_view hidden_folders = "/usr/lib/wsl/lib:/usr/local/nvidia/lib64:/run/opengl-driver/lib";
 constexpr const char* kernel_module_folder = "/proc/driver/nvidia";
 
-std::string folder_with_driver(std::string_view folders) {
-    while (!folders.empty()) {
-        std::string folder(take_field(folders, ':'));
-        if (!folder.empty() && !contains(folder, "/stubs") && path_exists(folder + std::string(library_name))) {
-            return folder;
+// The loader passes over a 32-bit library.
+bool is_driver(const std::string& file) {
+    if (contains(file, "/stubs") || access(file.c_str(), R_OK) != 0) {
+        return false;
+    }
+    std::string start(5, '\0');
+    return head(start, File::open(file).read_at(0, start)) != "\177ELF\1";
+}
+
+std::string first_driver(const Strings& places, std::string_view suffix) {
+    for (const std::string& place : places) {
+        if (std::string file = place + std::string(suffix); is_driver(file)) {
+            return absolute_path(file).string();
         }
     }
     return {};
@@ -24,12 +35,20 @@ std::string folder_with_driver(std::string_view folders) {
 } // namespace
 
 Driver find_driver(const Variables& variables) {
-    for (const std::string_view folders : {lookup(variables, "LD_LIBRARY_PATH"), searched_folders, hidden_folders}) {
-        if (const std::string folder = folder_with_driver(folders); !folder.empty()) {
-            return {folder + std::string(library_name), folders == hidden_folders ? folder : ""};
-        }
+    constexpr std::string_view in_folder = "/libcuda.so.1";
+    std::string file = first_driver(library_path_folders(variables), in_folder);
+    if (file.empty()) {
+        file =
+            first_driver(files_in_loader_cache([](std::string_view name) { return name == driver_library_name; }), "");
     }
-    return {};
+    if (file.empty()) {
+        file = first_driver(split(searched_folders, ':'), in_folder);
+    }
+    if (!file.empty()) {
+        return {file, ""};
+    }
+    file = first_driver(split(hidden_folders, ':'), in_folder);
+    return {file, std::string(folder_of(file))};
 }
 
 std::string driver_link_folder(const Driver& driver, const Cache& cache) {
@@ -37,7 +56,7 @@ std::string driver_link_folder(const Driver& driver, const Cache& cache) {
     if (!driver.library.empty() && !path_exists(folder) && is_writable(cache.scratch())) {
         WorkFolder work = WorkFolder::make_in(cache.scratch());
         for (const char* name : {"libcuda.so", "libcuda.so.1"}) {
-            make_symbolic_link(fs::absolute(driver.library), work.path() / name);
+            make_symbolic_link(driver.library, work.path() / name);
         }
         make_folders(cache.host_facts());
         work.publish_as(folder);

@@ -1,32 +1,26 @@
 #include "host/search_order.hpp"
 
 #include "host/folders.hpp"
-#include "host/posix/ldconfig.hpp"
+#include "host/posix/loader_cache.hpp"
 #include "shims/families.hpp"
 
 namespace envrun {
 
-std::optional<Path> find_ldconfig() { return find_program("ldconfig", {{"PATH", "/sbin:/usr/sbin:/usr/bin"}}); }
-
 std::vector<Place> gpu_libraries_in_search_order(const Variables& variables) {
     std::vector<Place> found;
-    for (const std::string& file : words(lookup(variables, "LD_PRELOAD"), ": ")) {
-        if (contains(file, "/") && family_of(file_name_of(file)) != Family::other && path_exists(file)) {
-            found.push_back({absolute_path(file), "LD_PRELOAD"});
+    const auto add = [&](const Strings& files, const char* way) {
+        for (const std::string& file : files) {
+            if (contains(file, "/") && family_of(file_name_of(file)) != Family::other && path_exists(file)) {
+                found.push_back({absolute_path(file), way});
+            }
         }
+    };
+    add(words(lookup(variables, "LD_PRELOAD"), ": "), "LD_PRELOAD");
+    add(words(read_file_if_present("/etc/ld.so.preload").value_or(""), ": \t\n"), "ld.so.preload");
+    for (const std::string& folder : library_path_folders(variables)) {
+        add_gpu_libraries(absolute_path(folder).lexically_normal(), "LD_LIBRARY_PATH", found);
     }
-    for (const std::string& folder : split(lookup(variables, "LD_LIBRARY_PATH"), ':')) {
-        add_gpu_libraries(absolute_path(folder.empty() ? "." : folder).lexically_normal(), "LD_LIBRARY_PATH", found);
-    }
-    const std::optional<Path> ldconfig = find_ldconfig();
-    // Its lines are "\tlibcuda.so.1 (libc6,x86-64) => /usr/lib/libcuda.so.1".
-    for (const std::string& line :
-         words(ldconfig ? run_captured({*ldconfig, "-p"}, {}, std::chrono::seconds(10)).output : "", "\n")) {
-        const std::string file(tail(tail(line, line.find(" => ")), 4));
-        if (contains(line, "x86-64") && family_of(file_name_of(file)) != Family::other && path_exists(file)) {
-            found.push_back({file, "ld.so.cache"});
-        }
-    }
+    add(files_in_loader_cache([](std::string_view name) { return family_of(name) != Family::other; }), "ld.so.cache");
     for (const char* folder : {"/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib"}) {
         add_gpu_libraries(folder, "the system's folders", found);
     }

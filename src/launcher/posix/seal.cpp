@@ -2,7 +2,6 @@
 
 #include "host/folders.hpp"
 #include "host/local_files.hpp"
-#include "host/posix/ldconfig.hpp"
 #include "host/search_order.hpp"
 #include "launcher/original_state.hpp"
 #include "launcher/posix/mounts.hpp"
@@ -163,7 +162,8 @@ private:
 
     // So that a child with no variables finds the pins by name.
     void replace_loader_cache(const std::string& host_stamp) const {
-        const std::optional<Path> ldconfig = find_ldconfig();
+        // It is seldom on an ordinary user's PATH.
+        const std::optional<Path> ldconfig = find_program("ldconfig", {{"PATH", "/sbin:/usr/sbin:/usr/bin"}});
         if (!ldconfig || host_stamp.empty()) {
             return;
         }

@@ -1,6 +1,7 @@
 // The guard's entry points: see rtld-audit(7). The loader holds its lock around each of them.
 
 #include "shims/guard/elf.hpp"
+#include "shims/guard/exemptions.hpp"
 #include "shims/guard/pins.hpp"
 #include "shims/guard/trace.hpp"
 #include "shims/guard/verdict.hpp"
@@ -11,11 +12,8 @@
 namespace envrun::guard {
 namespace {
 
-// Before glibc 2.22 a library loses its soname when its name is replaced by a path, and its symbol versions
-// then fail to bind. The interface's version is the only sign of age, so loaders with version 1 get the
-// answer in place of their first candidate.
-bool loader_takes_path_for_name = true;
-const char* answer_for_first_candidate = nullptr;
+// The last path that the loader was let open under its own name.
+Text approved;
 
 void become_pinned_tool(char** arguments, char** variables) {
     const std::string_view name = file_name_of(own_program());
@@ -34,6 +32,7 @@ void become_pinned_tool(char** arguments, char** variables) {
 
 // glibc passes constructors the arguments of main.
 [[gnu::constructor]] void start(int /*count*/, char** arguments, char** variables) {
+    remember_program(arguments[0]);
     remember_variables(variables);
     become_pinned_tool(arguments, variables);
 }
@@ -50,23 +49,41 @@ void trace_load(const char* path) {
     }
 }
 
-const char* answer_search(const char* name, const char* requester, unsigned stage) {
+const char* answer_search(const char* name, const link_map& requester, unsigned stage) {
     if (only_traces()) {
         return nullptr;
     }
     if (stage != LA_SER_ORIG) {
-        return answer_for_first_candidate != nullptr ? answer_for_first_candidate : replace_candidate(name, requester);
+        return replace_candidate(name, requester.l_name);
     }
-    answer_for_first_candidate = nullptr;
-    if (contains(name, "/")) {
-        return replace_given_path(name, requester);
+    if (!contains(name, "/")) {
+        return choose_for_name(name, requester);
     }
-    const char* chosen = choose_for_name(name, requester);
-    if (loader_takes_path_for_name) {
-        return chosen;
+    // The program may have left the folder that a relative name starts from.
+    static Text place;
+    const bool has_relative_origin = contains(name, "$") && *requester.l_name != '\0' && *requester.l_name != '/' &&
+                                     file_mapped_at(requester.l_ld, place);
+    return replace_given_path(name, has_relative_origin ? place.c_str() : requester.l_name);
+}
+
+// A library keeps the name of the candidate that it has replaced, and the loader does not ask about a path that
+// dlmopen is given. So the file that is really mapped is judged, though by now the load cannot be made to fail.
+void check_loaded(const link_map& library) {
+    const std::string_view name = library.l_name;
+    if (!contains(name, "/") || matches_glob(file_name_of(name), "ld-*.so*")) {
+        return;
     }
-    answer_for_first_candidate = chosen;
-    return nullptr;
+    static Text mapped;
+    const bool is_judged = name == approved.view() || only_traces() || !file_mapped_at(library.l_ld, mapped);
+    if (is_tracing()) {
+        trace_load(is_judged ? library.l_name : mapped.c_str());
+    }
+    // By its name too, which is all that shows a link to be a wheel's.
+    if (!is_judged && replace_candidate(mapped.c_str(), "") != nullptr &&
+        !is_exempt(name, family_of(file_name_of(name)), "")) {
+        say({"stopped the program: it opened ", name, " past the pins, as dlmopen can"});
+        exit_process(125);
+    }
 }
 
 } // namespace
@@ -78,31 +95,16 @@ using namespace envrun::guard;
 // NOLINTBEGIN(readability-non-const-parameter,readability-inconsistent-declaration-parameter-name,performance-no-int-to-ptr)
 extern "C" {
 
-[[gnu::visibility("default")]] unsigned la_version(unsigned loader_version) {
-    loader_takes_path_for_name = loader_version > 1;
-    return 1;
-}
+[[gnu::visibility("default")]] unsigned la_version(unsigned /*loader_version*/) { return 1; }
 
 [[gnu::visibility("default")]] char* la_objsearch(const char* name, uintptr_t* cookie, unsigned stage) {
-    const char* answer = answer_search(name, reinterpret_cast<const link_map*>(*cookie)->l_name, stage);
+    const char* answer = answer_search(name, *reinterpret_cast<const link_map*>(*cookie), stage);
+    approved.assign({answer == nullptr ? name : stage == LA_SER_ORIG ? answer : ""});
     return const_cast<char*>(answer != nullptr ? answer : name);
 }
 
-// dlmopen of a full path skips la_objsearch, and by now the load can no longer be made to fail.
-[[gnu::visibility("default")]] unsigned la_objopen(link_map* library, Lmid_t name_space, uintptr_t* /*cookie*/) {
-    if (is_tracing()) {
-        trace_load(library->l_name);
-    }
-    const bool was_answered = answer_for_first_candidate != nullptr;
-    answer_for_first_candidate = nullptr;
-    if (name_space == LM_ID_BASE || only_traces() || was_answered) {
-        return 0;
-    }
-    if (const char* other = replace_candidate(library->l_name, "");
-        other != nullptr && !envrun::is_within(library->l_name, environment_root())) {
-        say({"stopped the program: it opened ", library->l_name, " with dlmopen, past the pins"});
-        exit_process(125);
-    }
+[[gnu::visibility("default")]] unsigned la_objopen(link_map* library, Lmid_t /*name_space*/, uintptr_t* /*cookie*/) {
+    check_loaded(*library);
     return 0;
 }
 }

@@ -45,7 +45,7 @@ SharedLibrary::SharedLibrary(const char* path) : file_(path) {
             case DT_STRTAB: strings_offset_ = file_offset_of(entry.d_un.d_ptr, segments); break;
             case DT_STRSZ: strings_size_ = entry.d_un.d_val; break;
             case DT_SONAME: soname_index_ = entry.d_un.d_val; break;
-            case DT_RPATH:
+            case DT_RPATH: search_path_index_ = search_path_index_ != 0 ? search_path_index_ : entry.d_un.d_val; break;
             case DT_RUNPATH: search_path_index_ = entry.d_un.d_val; break;
             case DT_NEEDED:
             case DT_JMPREL: imports_ = true; break;

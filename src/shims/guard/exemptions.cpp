@@ -2,6 +2,7 @@
 
 #include "shims/guard/elf.hpp"
 #include "shims/guard/pins.hpp"
+#include "shims/guard/tokens.hpp"
 
 namespace envrun::guard {
 namespace {
@@ -29,24 +30,14 @@ bool is_exempt(std::string_view given_path, Family family, std::string_view requ
            (!site_packages_of(path).empty() && is_foreign_python(requester));
 }
 
-void expand_origin(std::string_view path, std::string_view requester, Text& into) {
-    for (const std::string_view origin : {"$ORIGIN", "${ORIGIN}"}) {
-        if (is_within(path, origin)) {
-            into.assign({folder_of(requester.empty() ? own_program() : requester), tail(path, origin.size())});
-            return;
-        }
-    }
-    into.assign({path});
-}
-
 bool find_exempt_copy(std::string_view file_name, const char* requester, Text& into) {
     const Family family = family_of(file_name);
     const auto is_in = [&](std::string_view folder) {
-        expand_origin(folder, requester, into);
+        expand_tokens(folder, requester, into);
         const File file(into.append("/").append(file_name).c_str());
         return file.is_open() && is_exempt(into.view(), family, requester);
     };
-    const SharedLibrary library(*requester != '\0' ? requester : "/proc/self/exe");
+    const SharedLibrary library(*requester != '\0' ? requester : own_program().data());
     for (std::string_view folders = library.search_path(); !folders.empty();) {
         if (is_in(take_field(folders, ':'))) {
             return true;
@@ -55,8 +46,17 @@ bool find_exempt_copy(std::string_view file_name, const char* requester, Text& i
     return is_in("$ORIGIN");
 }
 
-bool may_inherit_exempt_copy(std::string_view requester) {
-    return !site_packages_of(requester).empty() && is_foreign_python(requester);
+bool may_inherit_exempt_copy(std::string_view file_name, const link_map& requester) {
+    if (site_packages_of(requester.l_name).empty() || !is_foreign_python(requester.l_name)) {
+        return false;
+    }
+    static Text copy;
+    for (const link_map* earlier = requester.l_prev; earlier != nullptr; earlier = earlier->l_prev) {
+        if (find_exempt_copy(file_name, earlier->l_name, copy)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 void mention_differing_wheel(std::string_view path) {

@@ -3,6 +3,8 @@
 #include "shims/families.hpp"
 #include "shims/guard/system.hpp"
 
+#include <link.h>
+
 // The two cases in which a toolkit library loads from outside the environment without the manifest asking:
 // the wheels of a Python that envrun does not provide, and a profiler's own CUPTI.
 namespace envrun::guard {
@@ -13,13 +15,10 @@ bool is_exempt(std::string_view path, Family family, std::string_view requester)
 // Looks beside `requester` and along its RUNPATH, which LD_LIBRARY_PATH would otherwise outrank.
 bool find_exempt_copy(std::string_view file_name, const char* requester, Text& into);
 
+// Whether it is a wheel's library, and the DT_RPATH of one that may have loaded it names an exempt copy.
+bool may_inherit_exempt_copy(std::string_view file_name, const link_map& requester);
+
 // Says, once, that a wheel's CUDA or cuDNN is being loaded though another release is pinned.
-// Whether it is a wheel's library, for which the DT_RPATH of whatever loaded it may still name an exempt copy.
-bool may_inherit_exempt_copy(std::string_view requester);
-
 void mention_differing_wheel(std::string_view path);
-
-// Sets `into` to `path` with a leading $ORIGIN replaced by the requester's folder.
-void expand_origin(std::string_view path, std::string_view requester, Text& into);
 
 } // namespace envrun::guard

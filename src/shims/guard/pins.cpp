@@ -6,12 +6,21 @@
 namespace envrun::guard {
 namespace {
 
+Text program;
 Text root;
 Text allowed_patterns;
 Text layer;
 Text library_path;
 
 } // namespace
+
+void remember_program(const char* first_argument) {
+    program.read_link("/proc/self/exe");
+    // As in `ld.so PROGRAM`.
+    if (first_argument != nullptr && matches_glob(file_name_of(program.view()), "ld-*.so*")) {
+        File(first_argument).real_path(program);
+    }
+}
 
 void remember_variables(char** variables) {
     for (; *variables != nullptr; ++variables) {
@@ -70,12 +79,6 @@ bool find_pinned(std::string_view file_name, Text& into) {
     return exists(into.assign({link.view()}).c_str());
 }
 
-std::string_view own_program() {
-    static Text program;
-    if (program.view().empty()) {
-        program.read_link("/proc/self/exe");
-    }
-    return program.view();
-}
+std::string_view own_program() { return program.view(); }
 
 } // namespace envrun::guard

@@ -7,7 +7,8 @@
 // that loads no GPU library pays for none of it.
 namespace envrun::guard {
 
-// Copies what is needed from the variables, which programs are free to overwrite later.
+// These copy what is needed, since programs are free to overwrite both later.
+void remember_program(const char* first_argument);
 void remember_variables(char** variables);
 
 std::string_view environment_root();
@@ -19,7 +20,7 @@ bool governs(Family family);
 bool host_copy_is_allowed(std::string_view file_name);
 // Sets `into` to where the environment keeps this library, or would keep it, and says whether it does.
 bool find_pinned(std::string_view file_name, Text& into);
-// The real path of the running program.
+// The real path of the running program, with a NUL after it.
 std::string_view own_program();
 
 } // namespace envrun::guard

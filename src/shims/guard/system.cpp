@@ -2,6 +2,7 @@
 
 #include "shims/slices.hpp"
 
+#include <cstdint>
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/syscall.h>
@@ -102,6 +103,31 @@ bool File::has_entry_matching(std::string_view glob) const {
                 return true;
             }
             at += entry->d_reclen;
+        }
+    }
+    return false;
+}
+
+bool file_mapped_at(const void* address, Text& into) {
+    const auto take_hex = [](std::string_view& rest, char end) {
+        std::uintptr_t number = 0;
+        for (const char digit : take_field(rest, end)) {
+            number = 16 * number + std::string_view("0123456789abcdef").find(digit);
+        }
+        return number;
+    };
+    const auto wanted = reinterpret_cast<std::uintptr_t>(address);
+    const File maps("/proc/self/maps");
+    static char block[8192];
+    for (std::size_t offset = 0, whole_lines = 1; whole_lines > 0; offset += whole_lines) {
+        std::string_view lines(block, maps.read_at(offset, block, sizeof block));
+        whole_lines = lines.rfind('\n') + 1;
+        for (lines = head(lines, whole_lines); !lines.empty();) {
+            // "7f00-7f10 r--p 00000000 fe:00 1234    /usr/lib/libc.so.6"
+            std::string_view line = take_field(lines, '\n');
+            if (take_hex(line, '-') <= wanted && wanted < take_hex(line, ' ')) {
+                return !into.assign({tail(line, line.find('/'))}).view().empty();
+            }
         }
     }
     return false;

@@ -44,6 +44,8 @@ private:
     long descriptor_;
 };
 
+// The real path of the file that is mapped there.
+bool file_mapped_at(const void* address, Text& into);
 bool exists(const char* path);
 // In one step, so that processes can share the file.
 void append_to_file(const char* path, std::string_view bytes);

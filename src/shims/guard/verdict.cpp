@@ -3,6 +3,7 @@
 #include "shims/guard/elf.hpp"
 #include "shims/guard/exemptions.hpp"
 #include "shims/guard/pins.hpp"
+#include "shims/guard/tokens.hpp"
 #include "shims/guard/trace.hpp"
 
 namespace envrun::guard {
@@ -46,7 +47,7 @@ const char* replace_toolkit_library(std::string_view name, std::string_view path
                                     const char* requester) {
     if (!is_in_stubs_folder(real_path)) {
         if (is_within(real_path, environment_root())) {
-            // Not the link, so that $ORIGIN leads the library to its own dependencies.
+            // Not the link, so that for a given path $ORIGIN leads the library to its own dependencies.
             return path == real_path ? nullptr : answer.assign({real_path}).c_str();
         }
         if (!governs(family_of(name))) {
@@ -71,16 +72,16 @@ const char* replace_toolkit_library(std::string_view name, std::string_view path
 
 } // namespace
 
-const char* choose_for_name(const char* name, const char* requester) {
+const char* choose_for_name(const char* name, const link_map& requester) {
     if (!is_enforced(name)) {
         return nullptr;
     }
-    if (find_exempt_copy(name, requester, answer)) {
+    if (find_exempt_copy(name, requester.l_name, answer)) {
         mention_differing_wheel(answer.view());
         return answer.c_str();
     }
     // The loader's own search comes to the pins next.
-    if (may_inherit_exempt_copy(requester) && has_pins_on_library_path()) {
+    if (has_pins_on_library_path() && may_inherit_exempt_copy(name, requester)) {
         return nullptr;
     }
     return find_pinned(name, answer) ? answer.c_str() : nullptr;
@@ -108,7 +109,7 @@ const char* replace_candidate(const char* path, const char* requester) {
 
 const char* replace_given_path(const char* path, const char* requester) {
     static Text expanded;
-    expand_origin(path, requester, expanded);
+    expand_tokens(path, requester, expanded);
     const std::string_view name = file_name_of(path);
     const Family family = family_of(name);
     if (const char* replacement = replace_candidate(expanded.c_str(), requester)) {
@@ -118,7 +119,7 @@ const char* replace_given_path(const char* path, const char* requester) {
     }
     // A hard-coded path means the pin, whether or not this machine has a toolkit there.
     if (is_enforced(name) && !exists(expanded.c_str()) && !is_exempt(expanded.view(), family, requester) &&
-        (find_pinned(name, answer) || contains(path, "$"))) {
+        find_pinned(name, answer)) {
         return answer.c_str();
     }
     return nullptr;

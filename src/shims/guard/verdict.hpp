@@ -1,9 +1,11 @@
 #pragma once
 
+#include <link.h>
+
 namespace envrun::guard {
 
 // For a library that is asked for by name: the file that must answer, or null to let the loader search.
-const char* choose_for_name(const char* name, const char* requester);
+const char* choose_for_name(const char* name, const link_map& requester);
 
 // For a file that the loader is about to open: null to let it, else what to open in its place. A refusal is
 // a path that does not exist, which the loader reports as "not found" under the library's name.

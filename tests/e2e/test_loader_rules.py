@@ -1,0 +1,111 @@
+"""The less used corners of ld.so(8) and dlopen(3), with stand-in libraries."""
+
+import json
+import shutil
+
+import pytest
+import standins
+from standins import PINNED, STRAY
+
+LD_SO = "/lib64/ld-linux-x86-64.so.2"
+
+
+@pytest.fixture
+def by_lib_token(stray, tmp_path):
+    """Puts a library wherever $LIB may lead, and returns its path with the token."""
+
+    def place(source, name):
+        for lib in ("lib/x86_64-linux-gnu", "lib64"):
+            (tmp_path / "x" / lib / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(stray / "lib64" / source, tmp_path / "x" / lib / name)
+        return f"{tmp_path}/x/$LIB/{name}"
+
+    return place
+
+
+def test_dlmopen_into_the_first_namespace(job, stray, tmp_path):
+    load = standins.program(tmp_path / "load", standins.LOADER.replace("LM_ID_NEWLM", "LM_ID_BASE"))
+    result = job.run(load, stray / "lib64/libcudnn.so.8", "dlmopen")
+    assert result.stdout == f"{PINNED}\n" or (result.returncode, "past the pins" in result.stderr) == (125, True)
+
+
+def test_dlmopen_of_a_path_that_was_replaced_before(job, stray, tmp_path):
+    source = standins.LOADER.replace("    void* library", "    dlopen(arguments[1], RTLD_NOW);\n    void* library")
+    result = job.run(standins.program(tmp_path / "load", source), stray / "lib64/libcudnn.so.8", "dlmopen")
+    assert result.stdout == f"{PINNED}\n" or (result.returncode, "past the pins" in result.stderr) == (125, True)
+
+
+def test_a_candidate_that_was_replaced_is_neither_stopped_nor_reported(job, stray, load):
+    (job.folder / "linked.so").symlink_to(stray / "lib64/libcudnn.so.8")
+    assert job.output("env", "LD_LIBRARY_PATH=.", load, "linked.so", "dlmopen") == PINNED
+    job.output("trace", "--json", "--output", "trace.json", "env", "LD_LIBRARY_PATH=.", load, "linked.so")
+    libraries = json.loads((job.folder / "trace.json").read_text())["libraries"]
+    assert [entry["bundle"].split()[:1] for entry in libraries if entry["event"] == "loaded"] == [["cudnn"]]
+
+
+def test_the_loaders_tokens(job, load, by_lib_token):
+    copied = by_lib_token("libcudnn.so.8", "copied.so")
+    assert (job.output("--host", load, copied), job.output(load, copied)) == (STRAY, PINNED)
+    assert job.output("env", f"LD_PRELOAD={copied}", load, "libcudnn.so.8") == PINNED
+    assert job.output(load, by_lib_token("stubs/libcuda.so.1", "stubs/libcuda.so.1")) != "34"
+    assert "refused" in job.run(load, by_lib_token("libnccl.so.2", "libnccl.so.2")).stderr
+
+
+def test_a_program_that_is_started_through_the_loader(job, stray, load):
+    assert job.output(LD_SO, stray / "bin/nvcc") == "pinned nvcc"
+    shutil.copy(load, job.folder / "load")
+    shutil.copy(stray / "lib64/libcudnn.so.8", job.folder / "copied.so")
+    assert job.output(LD_SO, "./load", "$ORIGIN/copied.so") == PINNED
+
+
+def test_the_origin_of_a_library_that_was_opened_by_a_relative_name(job, stray, load):
+    shutil.copy(stray / "lib64/libcudnn.so.8", job.folder / "copied.so")
+    source = """#include <dlfcn.h>
+        #include <unistd.h>
+        int version(void) { chdir("/"); return ((int (*)(void))dlsym(dlopen("$ORIGIN/copied.so", 2), "version"))(); }"""
+    standins.program(job.folder / "relative.so", source, "-shared", "-fPIC")
+    assert (job.output("--host", load, "./relative.so"), job.output(load, "./relative.so")) == (STRAY, PINNED)
+
+
+def test_a_pin_that_a_wheel_asks_for_finds_its_own_dependencies(project, channel, tmp_path):
+    helper = standins.library(tmp_path / "built/libhelp.so", 1)
+    cudnn = standins.library(tmp_path / "built/libcudnn.so.8", PINNED, "-Wl,--no-as-needed,-rpath,$ORIGIN", helper)
+    channel.add("cudnn", "8.9.7", {f"lib/{path.name}": path.read_bytes() for path in (helper, cudnn)})
+    flags = ["-shared", "-Wl,--no-as-needed", cudnn]
+    extension = standins.program(tmp_path / "venv/lib/python3.11/site-packages/pkg/ext.so", "", *flags)
+    command = [standins.HOST_PYTHON, "-c", f"import ctypes; print(ctypes.CDLL('{extension}').version())"]
+    assert project.write("cudnn: 8.9").output(*command) == PINNED
+
+
+def test_the_current_folder_stays_when_a_rival_goes(job, stray, load):
+    standins.library(job.folder / "libown.so", 7)
+    assert job.output(load, "libown.so", LD_LIBRARY_PATH=f"{stray}/lib64:") == "7"
+
+
+def driver_found(job, **variables):
+    return job.shell('readlink "$TRITON_LIBCUDA_PATH/libcuda.so.1"', **variables)
+
+
+def test_the_driver_is_found_where_the_loader_finds_it(job, tmp_path):
+    driver = standins.library(tmp_path / "driver/lib64/libcuda.so.1", 550, source=standins.DRIVER)
+    (tmp_path / "libcuda.so.1").write_bytes(b"\x7fELF\1")
+    for path in (f"/absent;{driver.parent}", f"{tmp_path}:{driver.parent}", f"{tmp_path}/driver/$LIB"):
+        assert driver_found(job, LD_LIBRARY_PATH=path) == str(driver)
+    cache = tmp_path / "ld.so.cache"
+    script = 'mount -t tmpfs none /var/cache; /sbin/ldconfig -X -C "$0" "$1"; mount --bind "$0" /etc/ld.so.cache; shift'
+    job.wrapper = ["unshare", "--map-root-user", "--mount", "sh", "-ec", f'{script}; exec "$@"', cache, driver.parent]
+    assert driver_found(job) == str(driver)
+
+
+def test_doctor_reads_the_variables_as_the_loader_does(project, tmp_path):
+    source = '#include <stdio.h>\n__attribute__((constructor)) void run(void) { fopen("%s", "w"); }' % (
+        tmp_path / "ran"
+    )
+    standins.library(project.folder / "lib/libcuda.so.1", 0, source=source)
+    cudnn = standins.library(tmp_path / "cudnn/libcudnn.so.9.10.0", 0, soname="libcudnn.so.9")
+    cudnn.with_name("libcudnn.so.9").symlink_to(cudnn.name)
+    project.write("")
+    for variables in ({"LD_LIBRARY_PATH": f"/absent;{cudnn.parent};{project.folder}/lib"}, {"LD_PRELOAD": cudnn}):
+        report = json.loads(project.run("doctor", "--json", **variables).stdout)
+        assert [entry["path"] for entry in report["cudnns"] if entry["wins_because"]][:1] == [str(cudnn)]
+    assert not (tmp_path / "ran").exists()

@@ -11,6 +11,7 @@ find_package(simdjson REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 find_package(tomlplusplus 3 REQUIRED)
 pkg_check_modules(libsolv REQUIRED IMPORTED_TARGET libsolv)
+pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip>=1.7)
 find_library(YAML_CPP_STATIC NAMES libyaml-cpp.a yaml-cpp REQUIRED)
 find_path(XXHASH_HEADERS xxhash.h REQUIRED)
 
@@ -20,7 +21,7 @@ target_link_libraries(front_libraries INTERFACE fmt::fmt-header-only ${YAML_CPP_
 
 add_library(engine_libraries INTERFACE)
 target_link_libraries(engine_libraries INTERFACE BZip2::BZip2 CLI11::CLI11 CURL::libcurl OpenSSL::Crypto LibArchive::LibArchive
-  simdjson::simdjson nlohmann_json::nlohmann_json PkgConfig::libsolv tomlplusplus::tomlplusplus)
+  simdjson::simdjson nlohmann_json::nlohmann_json PkgConfig::libsolv PkgConfig::libzip tomlplusplus::tomlplusplus)
 
 if(ENVRUN_TESTS)
   find_package(doctest REQUIRED)

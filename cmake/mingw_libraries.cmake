@@ -11,14 +11,15 @@ target_include_directories(front_libraries SYSTEM PUBLIC ${sources}/yaml-cpp/inc
 target_compile_definitions(front_libraries PUBLIC FMT_HEADER_ONLY YAML_CPP_STATIC_DEFINE)
 target_compile_options(front_libraries PRIVATE -w)
 
-set(dlls archive.dll libbz2.dll libcrypto-3-x64.dll libcurl.dll solv.dll)
+set(dlls archive.dll libbz2.dll libcrypto-3-x64.dll libcurl.dll solv.dll zlib.dll)
 list(TRANSFORM dlls PREPEND ${library}/bin/)
 add_library(engine_libraries STATIC ${sources}/simdjson/src/simdjson.cpp)
 target_include_directories(engine_libraries SYSTEM PUBLIC ${sources}/simdjson/include PRIVATE ${sources}/simdjson/src)
 # GCC for Windows does not align the stack for AVX.
-target_compile_definitions(engine_libraries PUBLIC SIMDJSON_IMPLEMENTATION_HASWELL=0 SIMDJSON_IMPLEMENTATION_ICELAKE=0)
+target_compile_definitions(engine_libraries PUBLIC SIMDJSON_IMPLEMENTATION_HASWELL=0 SIMDJSON_IMPLEMENTATION_ICELAKE=0
+  ZIP_STATIC)
 target_compile_options(engine_libraries PRIVATE -w)
-target_link_libraries(engine_libraries PUBLIC ${dlls})
+target_link_libraries(engine_libraries PUBLIC ${library}/lib/libzip.a ${dlls})
 
 add_library(test_libraries INTERFACE)
 

@@ -3,7 +3,8 @@ find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
 if(WIN32)
   set(platform windows)
   # These do not depend on the platform, but for the cases that are marked.
-  set(end_to_end_tests e2e/test_cache.py e2e/test_fetching.py e2e/test_init.py e2e/test_locking.py e2e/test_network.py e2e/windows/test_*.py)
+  set(end_to_end_tests e2e/test_archive_formats.py e2e/test_cache.py e2e/test_channels.py e2e/test_fetching.py e2e/test_init.py
+    e2e/test_init_conda.py e2e/test_locking.py e2e/test_network.py e2e/windows/test_*.py)
 else()
   set(platform posix)
   set(end_to_end_tests e2e/test_*.py)
@@ -25,7 +26,7 @@ else()
   target_link_libraries(unit_tests PRIVATE shim_arguments)
   add_test(NAME unit COMMAND unit_tests)
   add_executable(fuzz EXCLUDE_FROM_ALL fuzz/parsers.cpp ../src/shims/guard/elf.cpp ../src/shims/guard/system.cpp)
-  target_link_libraries(fuzz PRIVATE core -fsanitize=fuzzer)
+  target_link_libraries(fuzz PRIVATE core simdjson::simdjson -fsanitize=fuzzer)
 endif()
 
 file(GLOB end_to_end_tests CONFIGURE_DEPENDS ${end_to_end_tests})

@@ -133,7 +133,7 @@ Environment build_environment(const Recipe& recipe, const Path& folder, const Ca
     const FileSharer sharer(cache.scratch());
     make_folder(prefix);
     run_link_scripts(LinkStage::before, packages, recipe.link_scripts, environment, reporter);
-    const std::vector<InstalledFile> files = install_packages(packages, prefix, recipe.link_scripts, sharer);
+    const std::vector<InstalledFile> files = install_packages(packages, prefix, recipe.link_scripts, sharer, reporter);
     Strings installed;
     std::ranges::transform(files, std::back_inserter(installed), &InstalledFile::destination);
     run_link_scripts(LinkStage::after, packages, recipe.link_scripts, environment, reporter);
@@ -141,6 +141,7 @@ Environment build_environment(const Recipe& recipe, const Path& folder, const Ca
     assemble_toolkit(recipe, packages, installed, sharer, environment);
     if (const Package* python = find_package(packages, "python")) {
         environment.python = Version(python->locked.version).release();
+        environment.python_abi = contains(python->site_packages, environment.python + "t/") ? "t" : "";
         environment.key_files.emplace_back(layout::python);
     }
     install_shims(recipe, environment);

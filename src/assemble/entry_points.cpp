@@ -10,7 +10,11 @@ namespace envrun {
 namespace {
 
 bool is_python_name(std::string_view dotted) {
-    return !dotted.empty() && std::ranges::all_of(split(dotted, '.'), is_variable_name);
+    // It may have the letters of any script.
+    std::string in_ascii(dotted);
+    std::ranges::replace_if(
+        in_ascii, [](char c) { return static_cast<unsigned char>(c) > 127; }, 'x');
+    return !dotted.empty() && std::ranges::all_of(split(in_ascii, '.'), is_variable_name);
 }
 
 } // namespace

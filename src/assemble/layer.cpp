@@ -37,7 +37,7 @@ std::string binary_interface(const Environment& environment) {
 
 void report_what_to_reinstall(Layer& layer, const Environment& environment, Reporter& reporter) {
     const std::string python = layer.state().one("python");
-    const bool has_new_python = python != environment.python;
+    const bool has_new_python = python != environment.python_with_abi();
     const Path site_packages = set_aside_old_packages(layer, python, environment);
     Strings names;
     for (const Distribution& distribution : installed_in(site_packages)) {
@@ -50,7 +50,7 @@ void report_what_to_reinstall(Layer& layer, const Environment& environment, Repo
     if (!names.empty()) {
         reporter.note(has_new_python
                           ? fmt::format("reinstall {} for Python {}; what was installed for {} stays in {}",
-                                        listing(names), environment.python, python, site_packages.string())
+                                        listing(names), environment.python_with_abi(), python, site_packages.string())
                           : fmt::format("reinstall {}: the CUDA, cuDNN or framework that it was built with has changed",
                                         listing(names)));
     }
@@ -100,12 +100,12 @@ void link_layer(Layer& layer, const Plan& plan, const Cache& cache, Reporter& re
     replace_file(
         layer.site_packages() / "envrun-interpreter.pth",
         "import os, sys; sys.executable = os.path.abspath(os.environ.pop('ENVRUN_INTERPRETER', sys.executable))\n");
-    if (state.one("python") != environment.python || state.one("folder") != layer.folder().string() ||
+    if (state.one("python") != environment.python_with_abi() || state.one("folder") != layer.folder().string() ||
         state.one("interface") != binary_interface(environment)) {
         state.set("requirements", "");
     }
     state.set("format", layer_format);
-    state.set("python", environment.python);
+    state.set("python", environment.python_with_abi());
     state.set("interface", binary_interface(environment));
     state.set("folder", layer.folder().string());
     state.set("stamp", "");

@@ -25,7 +25,7 @@ std::vector<PackageFile> read_paths_json(const std::string& bytes) {
     for (const Json entry : document.root().items("paths")) {
         const std::string_view type = entry.text("path_type");
         const std::string path = TreeWriter::checked_path(entry.text("_path"));
-        files.push_back({unpacked_name(path), path,
+        files.push_back({path, path,
                          type == "softlink"    ? PackageFile::Kind::link
                          : type == "directory" ? PackageFile::Kind::folder
                                                : PackageFile::Kind::file,
@@ -47,13 +47,18 @@ std::vector<PackageFile> read_file_list(const Path& folder) {
     for (const std::string& line : words(read_file_if_present(folder / "info/has_prefix").value_or(""), "\r\n")) {
         const std::string unquoted = replace_all(line, "\"", "");
         std::string_view path = unquoted;
-        const bool has_mode = contains(path, " text ") || contains(path, " binary ");
+        const bool has_mode = (contains(path, " text ") || contains(path, " binary ")) &&
+                              std::ranges::find(files, path, &PackageFile::path) == files.end();
         const std::string_view placeholder = has_mode ? take_field(path, ' ') : default_placeholder;
         const bool is_binary = has_mode && take_field(path, ' ') == "binary";
         if (const auto file = std::ranges::find(files, path, &PackageFile::path); file != files.end()) {
             file->placeholder = placeholder;
             file->is_binary = is_binary;
         }
+    }
+    const Strings copied = words(read_file_if_present(folder / "info/no_link").value_or(""), "\r\n");
+    for (PackageFile& file : files) {
+        file.must_be_copied = has(copied, file.path);
     }
     return files;
 }
@@ -105,7 +110,10 @@ Package read_package(const LockedBundle& locked, const Cache& cache) {
         const Json index = document.root();
         package.build = index.text("build");
         package.build_number = index.number("build_number");
-        package.site_packages = TreeWriter::checked_path(index.text("python_site_packages_path"));
+        if (locked.name == "python") {
+            package.site_packages = TreeWriter::checked_path(
+                locked.site_packages.empty() ? index.text("python_site_packages_path") : locked.site_packages);
+        }
         package.is_noarch_python = index.text("noarch") == "python";
         for (const std::string& dependency : index.texts("depends")) {
             package.dependency_names.emplace_back(package_name_in(dependency));
@@ -115,6 +123,11 @@ Package read_package(const LockedBundle& locked, const Cache& cache) {
         }
         const auto paths_json = read_file_if_present(package.folder / "info/paths.json");
         package.files = paths_json ? read_paths_json(*paths_json) : read_file_list(package.folder);
+        // That folder is the installer's (CEP 32).
+        std::erase_if(package.files, [](const PackageFile& file) { return is_within(file.path, "conda-meta"); });
+        for (PackageFile& file : package.files) {
+            file.path = unpacked_name(package.folder, file.path);
+        }
         if (!has_symbolic_links) {
             replace_links(package);
         }

@@ -24,7 +24,9 @@ constexpr std::string_view managed_notice =
 constexpr std::string_view layer_hook =
     "import os, site, sys; layer = os.environ.get('ENVRUN_LAYER'); "
     "layer = layer and sys.prefix == sys.base_prefix and os.path.join(layer, "
-    "'Lib' if os.name == 'nt' else 'lib/python%d.%d' % sys.version_info[:2], 'site-packages'); "
+    "'Lib' if os.name == 'nt' else 'lib/python%d.%d' % sys.version_info[:2] + 't' * ('t' in getattr(sys, 'abiflags', "
+    "'')), "
+    "'site-packages'); "
     "layer and (sys.path.insert(len(sys.path) - 1, layer), site.addsitedir(layer))\n";
 
 struct Placement {
@@ -76,6 +78,16 @@ public:
             }
         }
         return installed;
+    }
+
+    void mention_overwritten(Reporter& reporter) const {
+        Strings pairs;
+        for (const auto& [pair, file] : overwritten_) {
+            pairs.push_back(fmt::format("{} ({})", pair, file));
+        }
+        if (!pairs.empty()) {
+            reporter.note("some packages have files of the same name; took those of " + listing(pairs));
+        }
     }
 
 private:
@@ -134,7 +146,12 @@ private:
         return real_folders_[folder] = real;
     }
 
-    static void check_overwrite(const Placement& first, const Placement& second) {
+    void check_overwrite(const Placement& first, const Placement& second) {
+        if (first.package != second.package && first.package->kind == Package::Kind::conda &&
+            second.package->kind == Package::Kind::conda) {
+            overwritten_.try_emplace(fmt::format("{} over {}", second.package->name(), first.package->name()),
+                                     first.destination);
+        }
         if (first.package->kind == Package::Kind::wheel && first.package != second.package &&
             family_of(file_name_of(first.destination)) != Family::other) {
             throw Error(
@@ -201,12 +218,12 @@ private:
             const File original = File::open(source);
             const unsigned mode = (original.is_executable() ? mode_executable : mode_read_only) |
                                   (has(own_copies_, placement.package->name()) ? 0200 : 0);
-            const MappedFile content(original);
             File copy = File::create(destination, mode);
             if (needs_relocation(file)) {
-                relocate(content.bytes(), file, prefix_.string(), copy);
+                relocate(original, file, prefix_.string(), copy);
             } else {
-                copy.write_at(0, content.bytes());
+                original.read_blocks(
+                    [&](std::uint64_t offset, std::string_view bytes) { copy.write_at(offset, bytes); });
             }
             copy.close();
         }
@@ -221,8 +238,10 @@ private:
             installed.push_back(destination_of(package, file.destination));
         }
         for (const std::string& entry_point : package.entry_points) {
-            installed.push_back(fmt::format("{}/{}{}", layout::scripts, trim(head(entry_point, entry_point.find('='))),
-                                            program_suffix));
+            for (const auto& [name, content] :
+                 script_files(std::string(trim(head(entry_point, entry_point.find('=')))), "")) {
+                installed.push_back(fmt::format("{}/{}", layout::scripts, name));
+            }
         }
         write_package_record(package, installed, prefix_);
     }
@@ -273,6 +292,8 @@ private:
     const Strings& own_copies_;
     const FileSharer& sharer_;
     std::set<std::string> generated_;
+    // One file for each pair of packages.
+    std::map<std::string, std::string> overwritten_;
     std::string python_;
     std::string site_packages_;
     std::unordered_map<std::string, Path> links_;
@@ -282,8 +303,11 @@ private:
 } // namespace
 
 std::vector<InstalledFile> install_packages(const std::vector<Package>& packages, const Path& prefix,
-                                            const Strings& own_copies, const FileSharer& sharer) {
-    return Installation(packages, prefix, own_copies, sharer).run();
+                                            const Strings& own_copies, const FileSharer& sharer, Reporter& reporter) {
+    Installation installation(packages, prefix, own_copies, sharer);
+    std::vector<InstalledFile> installed = installation.run();
+    installation.mention_overwritten(reporter);
+    return installed;
 }
 
 } // namespace envrun

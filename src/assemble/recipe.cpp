@@ -33,7 +33,7 @@ std::string Recipe::text() const {
     std::string lines = fmt::format("cuda {}\ncompiler {}\nlink-scripts {}\n", static_cast<int>(cuda), compiler,
                                     join(link_scripts, " "));
     for (const LockedBundle& bundle : all()) {
-        lines += fmt::format("{} {} {}\n", bundle.name, bundle.version, bundle.sha256);
+        lines += fmt::format("{} {} {} {}\n", bundle.name, bundle.version, bundle.sha256, bundle.site_packages);
     }
     return lines;
 }

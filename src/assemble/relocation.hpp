@@ -8,7 +8,7 @@ namespace envrun {
 bool needs_relocation(const PackageFile& file);
 
 // Writes the file's content with the prefix in place of its placeholder.
-void relocate(std::string_view content, const PackageFile& file, const std::string& prefix, const File& copy);
+void relocate(const File& original, const PackageFile& file, const std::string& prefix, const File& copy);
 
 // The first line of a script.
 std::string shebang(const std::string& interpreter, std::string_view options);

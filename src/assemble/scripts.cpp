@@ -24,7 +24,7 @@ Strings activation_files(const std::vector<Package>& packages, std::string_view 
     for (const Package& package : packages) {
         for (const PackageFile& file : package.files) {
             if (file.path.starts_with("etc/") && matches_glob(file.path, pattern) &&
-                !matches_any_glob(package.name(), compiler_packages)) {
+                folder_of(file.path) == folder_of(pattern) && !matches_any_glob(package.name(), compiler_packages)) {
                 files.push_back((prefix / file.path).string());
             }
         }
@@ -74,10 +74,14 @@ void run_link_scripts(LinkStage stage, const std::vector<Package>& packages, con
         }
         Variables variables = script_variables(environment);
         variables.insert({{"PREFIX", prefix.string()},
+                          {"SOURCE_DIR", prefix.string()},
+                          {"ROOT_PREFIX", ""},
                           {"PKG_NAME", package.name()},
                           {"PKG_VERSION", package.locked.version},
                           {"PKG_BUILDNUM", std::to_string(package.build_number)}});
-        const Outcome outcome = run_script((stage == LinkStage::before ? package.folder : prefix) / script, variables);
+        const Path file = (stage == LinkStage::before ? package.folder : prefix) / script;
+        variables["PATH"].insert(0, native_path(file.parent_path().string()).append(list_separator));
+        const Outcome outcome = run_script(file, variables);
         if (const auto messages = read_file_if_present(prefix / ".messages.txt")) {
             reporter.note(fmt::format("{} says: {}", package.name(), trim(*messages)));
             remove_entry(prefix / ".messages.txt");
@@ -116,7 +120,8 @@ void capture_activation(const std::vector<Package>& packages, Environment& envir
     }
     for (const auto& [name, value] : variables) {
         const std::string_view before = lookup(start, name);
-        if (value == before || matches_any_glob(name, unrecorded_variables) || !is_variable_name(name)) {
+        if ((start.contains(name) && value == before) || matches_any_glob(name, unrecorded_variables) ||
+            !is_variable_name(name)) {
             continue;
         }
         if (!matches_any_file_glob(name, "PATH:LD_LIBRARY_PATH") &&

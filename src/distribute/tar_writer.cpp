@@ -20,7 +20,7 @@ struct Output {
     std::exception_ptr failure{};
 };
 
-la_ssize_t take_block(archive* /*writer*/, void* self, const void* block, std::size_t size) {
+la_ssize_t take_block(archive* writer, void* self, const void* block, std::size_t size) {
     auto& output = *static_cast<Output*>(self);
     try {
         const std::string_view bytes(static_cast<const char*>(block), size);
@@ -30,7 +30,8 @@ la_ssize_t take_block(archive* /*writer*/, void* self, const void* block, std::s
         return static_cast<la_ssize_t>(size);
     } catch (...) {
         output.failure = std::current_exception();
-        return ARCHIVE_FATAL;
+        archive_set_error(writer, EIO, "cannot write it");
+        return -1;
     }
 }
 
@@ -55,7 +56,8 @@ Content write_tar(const Path& archive, const Path& folder, const Strings& names,
             std::rethrow_exception(output.failure);
         }
         if (result < 0) {
-            throw Error("cannot write " + archive.string(), archive_error_string(tar.get()));
+            const char* message = archive_error_string(tar.get());
+            throw Error("cannot write " + archive.string(), message != nullptr ? message : "");
         }
     };
     // GNU's format keeps names byte for byte, at any length.

@@ -1,5 +1,7 @@
 #include "fetch/address.hpp"
 
+#include "support/error.hpp"
+
 #include <curl/curl.h>
 #include <memory>
 
@@ -13,13 +15,22 @@ std::string_view authority_of(std::string_view address) {
 }
 
 std::string decoded(const std::string& text) {
+    start_libcurl();
     return std::unique_ptr<char, decltype(&curl_free)>(curl_easy_unescape(nullptr, text.c_str(), 0, nullptr), curl_free)
         .get();
 }
 
 } // namespace
 
+void start_libcurl() {
+    static const CURLcode result = curl_global_init(CURL_GLOBAL_DEFAULT);
+    if (result != CURLE_OK) {
+        throw Error("cannot start libcurl", curl_easy_strerror(result));
+    }
+}
+
 std::string file_address(const Path& absolute) {
+    start_libcurl();
     const std::string path = on_windows ? replace_all(absolute.string(), "\\", "/") : absolute.string();
     const std::unique_ptr<char, decltype(&curl_free)> encoded(curl_easy_escape(nullptr, path.c_str(), 0), curl_free);
     const std::string text = replace_all(replace_all(encoded.get(), "%2F", "/"), "%3A", ":");
@@ -51,7 +62,9 @@ std::optional<Path> local_path_of(const std::string& address) {
 std::string origin_of(std::string_view address) {
     const std::string_view scheme = head(address, address.find("://") + 3);
     const std::string_view authority = authority_of(address);
-    return lower_case(std::string(scheme).append(tail(authority, authority.rfind('@') + 1)));
+    const std::string origin = lower_case(std::string(scheme).append(tail(authority, authority.rfind('@') + 1)));
+    const bool has_default_port = matches_glob(origin, "https://*:443") || matches_glob(origin, "http://*:80");
+    return has_default_port ? origin.substr(0, origin.rfind(':')) : origin;
 }
 
 std::string with_user_of(std::string_view other, const std::string& address) {
@@ -63,11 +76,13 @@ std::string with_user_of(std::string_view other, const std::string& address) {
 }
 
 std::string resolved_address(const std::string& base, const std::string& reference) {
+    start_libcurl();
     const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> url(curl_url(), curl_url_cleanup);
-    const std::string start = contains(base, "://") ? base : file_address(base);
+    const std::optional<Path> folder = local_path_of(base);
+    const std::string start = folder ? file_address(*folder) : base;
     char* text = nullptr;
     if (curl_url_set(url.get(), CURLUPART_URL, start.c_str(), 0) != CURLUE_OK ||
-        curl_url_set(url.get(), CURLUPART_URL, reference.c_str(), 0) != CURLUE_OK ||
+        curl_url_set(url.get(), CURLUPART_URL, replace_all(reference, " ", "%20").c_str(), 0) != CURLUE_OK ||
         curl_url_get(url.get(), CURLUPART_URL, &text, 0) != CURLUE_OK) {
         return {};
     }

@@ -1,7 +1,10 @@
 #include "fetch/archive.hpp"
 
+#include "fetch/archive_reader.hpp"
 #include "fetch/entry_names.hpp"
 #include "fetch/parallel_bzip2.hpp"
+#include "fetch/window_size.hpp"
+#include "fetch/zip_file.hpp"
 #include "support/error.hpp"
 
 #include <archive_entry.h>
@@ -13,6 +16,30 @@ namespace envrun {
 namespace {
 
 std::string_view text_of(const char* text) { return text != nullptr ? text : ""; }
+
+// A stream whose first bytes can be looked at before it is read.
+struct Peeked {
+    explicit Peeked(const ByteSource& stream, std::size_t length = 512) : rest(stream) {
+        for (std::string_view block; start.size() < length && !(block = stream()).empty();) {
+            start += block;
+        }
+    }
+
+    [[nodiscard]] ByteSource from(std::size_t offset) const {
+        return
+            [this, first = tail(start, offset)]() mutable { return first.empty() ? rest() : std::exchange(first, {}); };
+    }
+
+    // A plain tar file begins with a name, which may look like any other file's mark.
+    [[nodiscard]] bool is_marked(std::string_view pattern) const {
+        return !tail(start, 257).starts_with("ustar") && matches_any_glob(head(start, 10), pattern);
+    }
+
+    const ByteSource& rest;
+    std::string start;
+};
+
+constexpr std::string_view zip_marks = "PK\3\4*:PK\5\6*";
 
 // How the package was built and tested, which often has links to its builder's disk.
 bool is_build_record(std::string_view name) { return matches_any_glob(name, "info/recipe/*:info/test/*:info/tests/*"); }
@@ -35,6 +62,9 @@ void unpack_entries(ArchiveReader& tar, TreeWriter& tree, const Placer& place) {
         if (name.empty()) {
             continue;
         }
+        if (names.hard_link != nullptr && archive_entry_size(entry) > 0) {
+            throw Error(fmt::format("its entry `{}` is a hard link with content of its own", name));
+        }
         if (names.hard_link != nullptr) {
             tree.add_hard_link(name, place(TreeWriter::checked_path(names.hard_link), entry, tar));
         } else if (archive_entry_filetype(entry) == AE_IFDIR) {
@@ -54,21 +84,28 @@ void unpack_entries(ArchiveReader& tar, TreeWriter& tree, const Placer& place) {
     }
 }
 
-void unpack_tar(const ByteSource& source, TreeWriter& tree, const Placer& place = as_it_is) {
-    std::string_view start = source();
-    const ByteSource from_start = [&] { return start.empty() ? source() : std::exchange(start, {}); };
-    const bool is_bzip2 = matches_glob(head(start, 10), "BZh?1AY&SY");
-    ArchiveReader tar(ArchiveReader::Format::tar, is_bzip2 ? parallel_bzip2(from_start) : from_start);
-    unpack_entries(tar, tree, place);
+void unpack_tar(const ByteSource& source, TreeWriter& tree, const ClaimMemory& claim, const Placer& place = as_it_is) {
+    const Peeked stream(source);
+    const std::uint64_t window = window_size(stream.start);
+    ArchiveReader tar(ArchiveReader::Format::tar,
+                      stream.is_marked("BZh?1AY&SY") ? parallel_bzip2(stream.from(0)) : stream.from(0));
+    std::uint64_t unpacked = 0;
+    unpack_entries(tar, tree, [&](const std::string& name, archive_entry* entry, ArchiveReader& reader) {
+        constexpr std::uint64_t usual_window = 8U << 20U;
+        constexpr std::uint64_t tar_header = 512;
+        unpacked += tar_header + static_cast<std::uint64_t>(archive_entry_size(entry));
+        if (std::min(unpacked, window) > usual_window) {
+            claim(window);
+        }
+        return place(name, entry, reader);
+    });
 }
 
 // A makeself file is a shell script of a stated number of lines, and then a tar file.
-void unpack_makeself(const ByteSource& source, TreeWriter& tree, const Placer& place) {
+void unpack_makeself(const ByteSource& source, TreeWriter& tree, const ClaimMemory& claim, const Placer& place) {
     constexpr std::size_t longest_script = 256UL * 1024;
-    std::string start;
-    for (std::string_view block; start.size() < longest_script && !(block = source()).empty();) {
-        start += block;
-    }
+    const Peeked stream(source, longest_script);
+    const std::string& start = stream.start;
     std::optional<std::uint64_t> lines;
     for (const std::string_view marker : {"\nskip=\"", "offset=`head -n "}) {
         const std::string_view after = tail(tail(start, start.find(marker)), marker.size());
@@ -82,24 +119,44 @@ void unpack_makeself(const ByteSource& source, TreeWriter& tree, const Placer& p
     for (std::uint64_t line = 0; line < *lines && !payload.empty(); ++line) {
         take_field(payload, '\n');
     }
-    unpack_tar([&] { return payload.empty() ? source() : std::exchange(payload, {}); }, tree, place);
+    unpack_tar(stream.from(start.size() - payload.size()), tree, claim, place);
 }
 
 // NVIDIA's installers also hold the driver, samples and gigabytes of profilers. Up to CUDA 10.0 the toolkit is a
 // second installer inside the first.
-void unpack_installer(const ByteSource& source, TreeWriter& tree) {
+void unpack_installer(const ByteSource& source, TreeWriter& tree, const ClaimMemory& claim) {
     constexpr std::string_view unwanted =
-        "*.run:*nsight*:*Nsight*:*nvvp*:builds/cuda?samples*:builds/cuda_demo_suite*:builds/cuda_documentation*:builds/"
-        "*/doc/*:builds/integration*";
+        "run_files/*.run:builds/*.run:builds/*nsight*:builds/*Nsight*:builds/*nvvp*:builds/cuda?samples*:"
+        "builds/cuda_demo_suite*:builds/cuda_documentation*:builds/*/doc/*:builds/integration*";
     const auto inside_toolkit = [&](const std::string& name, archive_entry*, ArchiveReader&) {
         return name.empty() || matches_any_glob("builds/toolkit/" + name, unwanted) ? "" : "builds/toolkit/" + name;
     };
-    unpack_makeself(source, tree, [&](const std::string& name, archive_entry*, ArchiveReader& reader) {
+    unpack_makeself(source, tree, claim, [&](const std::string& name, archive_entry*, ArchiveReader& reader) {
         if (matches_glob(name, "run_files/cuda-linux*.run")) {
-            unpack_makeself([&] { return reader.next_block().second; }, tree, inside_toolkit);
+            unpack_makeself([&] { return reader.next_block().second; }, tree, claim, inside_toolkit);
         }
         return matches_any_glob(name, unwanted) ? "" : name;
     });
+}
+
+void unpack_zip(const WholeFile& whole, TreeWriter& tree) {
+    using enum ZipFile::Member::Kind;
+    ZipFile zip(whole);
+    for (const ZipFile::Member& member : zip.members()) {
+        const std::string name = TreeWriter::checked_path(member.name);
+        if (member.kind == folder) {
+            tree.add_folder(name);
+        } else if (const ByteSource content = zip.content_of(member); member.kind == link) {
+            tree.add_symbolic_link(name, content());
+        } else {
+            tree.add_file(name, member.kind == program, member.size, [&](const TreeWriter::Sink& write) {
+                std::uint64_t offset = 0;
+                for (std::string_view block; !(block = content()).empty(); offset += block.size()) {
+                    write(offset, block);
+                }
+            });
+        }
+    }
 }
 
 // SHA-256 covers the bytes already, so ZIP's checksums are needed only where they mark an entry's end.
@@ -109,22 +166,51 @@ bool announces_sizes(std::string_view start) {
     return start.size() > flags_offset && (start[flags_offset] & sizes_follow_data) == 0;
 }
 
-} // namespace
+bool is_part_of_package(std::string_view member) { return matches_any_glob(member, "info-*.tar.zst:pkg-*.tar.zst"); }
 
-void unpack_conda_package(const ByteSource& source, TreeWriter& tree) {
-    std::string_view start = source();
-    const ByteSource from_start = [&] { return start.empty() ? source() : std::exchange(start, {}); };
-    if (start.starts_with("PK")) {
-        ArchiveReader zip(announces_sizes(start) ? ArchiveReader::Format::zip_without_checksums
-                                                 : ArchiveReader::Format::zip,
-                          from_start);
+// The members are unpacked as they arrive. Only the directory at the end says for certain what they are, so where it
+// disagrees, that is done again.
+void unpack_conda_zip(const Peeked& stream, const WholeFile& whole, TreeWriter& tree, const ClaimMemory& claim) {
+    Strings met;
+    bool are_ends_certain = true;
+    std::exception_ptr failure;
+    try {
+        ArchiveReader zip(announces_sizes(stream.start) ? ArchiveReader::Format::zip_without_checksums
+                                                        : ArchiveReader::Format::zip,
+                          stream.from(0));
         while (archive_entry* entry = zip.next_entry()) {
-            if (text_of(names_of(entry).path).ends_with(".tar.zst")) {
-                unpack_tar([&] { return zip.next_block().second; }, tree);
+            are_ends_certain = are_ends_certain && archive_entry_size(entry) > 0;
+            if (const std::string_view name = text_of(names_of(entry).path); is_part_of_package(name)) {
+                met.emplace_back(name);
+                unpack_tar([&] { return zip.next_block().second; }, tree, claim);
             }
         }
+    } catch (const Error&) {
+        failure = std::current_exception();
+    }
+    ZipFile zip(whole);
+    std::vector<ZipFile::Member> parts = zip.members();
+    std::erase_if(parts, [](const ZipFile::Member& member) { return !is_part_of_package(member.name); });
+    const auto [unlisted, unmet] = std::ranges::mismatch(met, parts, {}, {}, &ZipFile::Member::name);
+    if (failure && are_ends_certain && !met.empty() && unlisted == met.end()) {
+        std::rethrow_exception(failure);
+    }
+    if (failure || unlisted != met.end() || unmet != parts.end()) {
+        tree.start_over();
+        for (const ZipFile::Member& part : parts) {
+            unpack_tar(zip.content_of(part), tree, claim);
+        }
+    }
+}
+
+} // namespace
+
+void unpack_conda_package(const ByteSource& source, const WholeFile& whole, TreeWriter& tree,
+                          const ClaimMemory& claim) {
+    if (const Peeked stream(source); stream.is_marked(zip_marks)) {
+        unpack_conda_zip(stream, whole, tree, claim);
     } else {
-        unpack_tar(from_start, tree);
+        unpack_tar(stream.from(0), tree, claim);
     }
     tree.finish();
     if (!path_exists(tree.root() / "info/index.json")) {
@@ -132,17 +218,17 @@ void unpack_conda_package(const ByteSource& source, TreeWriter& tree) {
     }
 }
 
-void unpack_archive(const ByteSource& source, const WholeFile& whole, TreeWriter& tree) {
-    std::string_view start = source();
-    const ByteSource from_start = [&] { return start.empty() ? source() : std::exchange(start, {}); };
-    if (start.starts_with("PK")) {
-        const std::shared_ptr<void> names = accept_utf8_zip_names();
-        ArchiveReader zip(whole);
-        unpack_entries(zip, tree, as_it_is);
-    } else if (start.starts_with("#!")) {
-        unpack_installer(from_start, tree);
+void unpack_archive(const ByteSource& source, const WholeFile& whole, TreeWriter& tree, const ClaimMemory& claim) {
+    const Peeked stream(source);
+    if (stream.start.empty()) {
+        throw Error("it is an empty file");
+    }
+    if (stream.is_marked(zip_marks)) {
+        unpack_zip(whole, tree);
+    } else if (stream.is_marked("#!*")) {
+        unpack_installer(stream.from(0), tree, claim);
     } else {
-        unpack_tar(from_start, tree);
+        unpack_tar(stream.from(0), tree, claim);
     }
     tree.finish();
 }

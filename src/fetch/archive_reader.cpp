@@ -23,21 +23,9 @@ ArchiveReader::ArchiveReader(Format format, ByteSource source) : source_(std::mo
         archive_read_support_format_zip_streamable(reader);
         archive_read_set_format_option(reader, "zip", "ignorecrc32", format == Format::zip ? nullptr : "1");
     }
+    archive_read_support_format_empty(reader);
     expect_utf8_names(reader);
     check(archive_read_open(reader, this, nullptr, read_source, nullptr));
-}
-
-ArchiveReader::ArchiveReader(const WholeFile& zip) : size_(zip.size()) {
-    source_ = [this, &zip, block = std::string(256U << 10U, '\0')]() mutable {
-        const std::string_view bytes = head(block, zip.read_at(position_, block));
-        position_ += bytes.size();
-        return bytes;
-    };
-    archive_read_set_seek_callback(archive_.get(), seek);
-    archive_read_support_format_zip_seekable(archive_.get());
-    archive_read_set_format_option(archive_.get(), "zip", "ignorecrc32", "1");
-    expect_utf8_names(archive_.get());
-    check(archive_read_open(archive_.get(), this, nullptr, read_source, nullptr));
 }
 
 archive_entry* ArchiveReader::next_entry() {
@@ -54,7 +42,7 @@ std::pair<std::uint64_t, std::string_view> ArchiveReader::next_block() {
     return {static_cast<std::uint64_t>(offset), {static_cast<const char*>(bytes), size}};
 }
 
-la_ssize_t ArchiveReader::read_source(archive* /*reader*/, void* self, const void** bytes) {
+la_ssize_t ArchiveReader::read_source(archive* handle, void* self, const void** bytes) {
     auto& reader = *static_cast<ArchiveReader*>(self);
     try {
         const std::string_view block = reader.source_();
@@ -62,29 +50,25 @@ la_ssize_t ArchiveReader::read_source(archive* /*reader*/, void* self, const voi
         return static_cast<la_ssize_t>(block.size());
     } catch (...) {
         reader.thrown_ = std::current_exception();
-        return ARCHIVE_FATAL;
+        archive_set_error(handle, EIO, "cannot read it");
+        return -1;
     }
 }
 
-la_int64_t ArchiveReader::seek(archive* /*reader*/, void* self, la_int64_t offset, int whence) {
-    auto& reader = *static_cast<ArchiveReader*>(self);
-    const auto base = static_cast<la_int64_t>(whence == SEEK_SET   ? 0
-                                              : whence == SEEK_CUR ? reader.position_
-                                                                   : reader.size_);
-    reader.position_ = static_cast<std::uint64_t>(std::max<la_int64_t>(base + offset, 0));
-    return static_cast<la_int64_t>(reader.position_);
-}
-
-// A warning is let through: it comes with each name in a tar file that is not ASCII.
 bool ArchiveReader::check(int result) {
     if (thrown_) {
         std::rethrow_exception(thrown_);
     }
-    if (result != ARCHIVE_OK && result != ARCHIVE_WARN && result != ARCHIVE_EOF) {
-        const char* message = archive_error_string(archive_.get());
-        throw Error("it is not a valid archive", message != nullptr ? message : "");
+    if (result == ARCHIVE_OK || result == ARCHIVE_EOF) {
+        return result == ARCHIVE_OK;
     }
-    return result != ARCHIVE_EOF;
+    const char* text = archive_error_string(archive_.get());
+    const std::string message = text != nullptr ? text : "";
+    // A name that is not ASCII draws a warning and is kept as it is, and access lists are not unpacked.
+    if (result != ARCHIVE_WARN || !matches_any_glob(message, "*convert*:*translate*:*.acl.*", true)) {
+        throw Error("it is not a valid archive", message);
+    }
+    return true;
 }
 
 std::string decompress_zstd(std::string_view bytes, std::size_t limit) {
@@ -97,7 +81,9 @@ std::string decompress_zstd(std::string_view bytes, std::size_t limit) {
         prefer_large_pages(content.data(), content.capacity());
         size = 0;
         ArchiveReader reader(ArchiveReader::Format::zstd, [rest = bytes]() mutable { return std::exchange(rest, {}); });
-        reader.next_entry();
+        if (reader.next_entry() == nullptr) {
+            break;
+        }
         for (auto block = reader.next_block(); !block.second.empty(); block = reader.next_block()) {
             if ((size += block.second.size()) > limit) {
                 throw Error("it unpacks to more than the limit of " + human_size(limit));

@@ -59,6 +59,7 @@ bool Download::start_a_transfer(Transfers& transfers) {
         return from == 0 && to == partial_.size() ? "" : fmt::format("{}-{}", std::min(from, to - 1), to - 1);
     };
     transfer.is_last_resort = is_last_resort_;
+    transfer.length = partial_.size();
     transfers.start(std::move(transfer));
     return true;
 }

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <memory>
-#include <string>
+#include "support/files.hpp"
 
 struct archive;
 struct archive_entry;
@@ -16,10 +15,8 @@ struct EntryNames {
 };
 
 void expect_utf8_names(archive* reader);
-// While the result lasts, this thread can read the names that a ZIP file marks as UTF-8.
-std::shared_ptr<void> accept_utf8_zip_names();
 EntryNames names_of(archive_entry* entry);
-// The name that an entry has once it is unpacked.
-std::string unpacked_name(const std::string& name);
+// The name that an entry has in the folder that it was unpacked into.
+std::string unpacked_name(const Path& folder, const std::string& name);
 
 } // namespace envrun

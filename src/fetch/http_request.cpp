@@ -11,6 +11,8 @@ namespace {
 constexpr std::uint64_t least_progress = 1024;
 constexpr std::chrono::seconds stall_time(15);
 constexpr long buffer_bytes = 512L * 1024;
+// Enough of a body to tell a web page by.
+constexpr std::size_t telling_bytes = 256;
 constexpr int most_redirects = 10;
 
 std::string header_of(CURL* easy, const char* name) {
@@ -32,32 +34,36 @@ std::string condition_from(CURL* easy) {
     return date.empty() ? "" : "If-Modified-Since: " + date;
 }
 
-// The curl program reads these variables; the library does not.
-void use_certificates(CURL* easy, const Variables& variables) {
-    const auto use = [&](std::string_view name, CURLoption for_servers, CURLoption for_proxies) {
-        const std::string value(lookup(variables, name));
-        for (const CURLoption option :
-             value.empty() ? std::vector<CURLoption>{} : std::vector{for_servers, for_proxies}) {
-            curl_easy_setopt(easy, option, value.c_str());
-        }
-        return !value.empty();
-    };
-    // The one that libcurl was built with is of one distribution, and a release runs on all.
-    constexpr const char* system_bundles[] = {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+// The one that libcurl was built with is of one distribution, and a release runs on all.
+const char* system_authorities() {
+    static constexpr const char* bundles[] = {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
                                               "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"};
-    if (const auto* found =
-            std::ranges::find_if(system_bundles, [](const std::string& file) { return path_exists(file); });
-        !on_windows && found != std::end(system_bundles)) {
-        curl_easy_setopt(easy, CURLOPT_CAINFO, *found);
-        curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, *found);
+    static const auto* const found =
+        std::ranges::find_if(bundles, [](const std::string& file) { return path_exists(file); });
+    return found != std::end(bundles) ? *found : nullptr;
+}
+
+// The curl program reads these variables, except on Windows; the library does not.
+void use_certificates(CURL* easy, const Variables& variables) {
+    if (on_windows) {
+        // It fails a download when it cannot reach the revocation lists, as behind many a proxy.
+        curl_easy_setopt(easy, CURLOPT_SSL_OPTIONS, long{CURLSSLOPT_REVOKE_BEST_EFFORT});
+        curl_easy_setopt(easy, CURLOPT_PROXY_SSL_OPTIONS, long{CURLSSLOPT_REVOKE_BEST_EFFORT});
+        return;
     }
-    if (!use("CURL_CA_BUNDLE", CURLOPT_CAINFO, CURLOPT_PROXY_CAINFO)) {
-        use("SSL_CERT_DIR", CURLOPT_CAPATH, CURLOPT_PROXY_CAPATH);
-        use("SSL_CERT_FILE", CURLOPT_CAINFO, CURLOPT_PROXY_CAINFO);
+    const auto use = [&](std::string_view name, CURLoption option) {
+        const std::string value(lookup(variables, name));
+        return !value.empty() && curl_easy_setopt(easy, option, value.c_str()) == CURLE_OK;
+    };
+    if (system_authorities() != nullptr) {
+        curl_easy_setopt(easy, CURLOPT_CAINFO, system_authorities());
+        curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, system_authorities());
     }
-    // Windows fails a download when it cannot reach the revocation lists, as behind many a proxy.
-    curl_easy_setopt(easy, CURLOPT_SSL_OPTIONS, long{CURLSSLOPT_REVOKE_BEST_EFFORT});
-    curl_easy_setopt(easy, CURLOPT_PROXY_SSL_OPTIONS, long{CURLSSLOPT_REVOKE_BEST_EFFORT});
+    if (!use("CURL_CA_BUNDLE", CURLOPT_CAINFO)) {
+        use("SSL_CERT_DIR", CURLOPT_CAPATH);
+        use("SSL_CERT_DIR", CURLOPT_PROXY_CAPATH);
+        use("SSL_CERT_FILE", CURLOPT_CAINFO);
+    }
 }
 
 Retries::Failure kind_of(CURLcode result, long status) {
@@ -84,12 +90,17 @@ Retries::Failure kind_of(CURLcode result, long status) {
 HttpRequest::HttpRequest(const Transfer& transfer, std::string address, const Variables& variables)
     : transfer_(transfer), address_(std::move(address)), range_(transfer.range ? transfer.range() : "") {
     CURL* handle = easy_.get();
+    if (handle == nullptr) {
+        throw std::bad_alloc();
+    }
     curl_easy_setopt(handle, CURLOPT_URL, address_.c_str());
     curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "https,http");
     curl_easy_setopt(handle, CURLOPT_FAILONERROR, 1L);
     curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
     // Else giving up on a request waits for a name lookup that hangs.
     curl_easy_setopt(handle, CURLOPT_QUICK_EXIT, 1L);
+    // libcurl shares this out among the host's addresses, so that a silent one leaves time for the next.
+    curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, static_cast<long>(stall_time.count()));
     curl_easy_setopt(handle, CURLOPT_NETRC, long{CURL_NETRC_OPTIONAL});
     curl_easy_setopt(handle, CURLOPT_USERAGENT, "envrun/" ENVRUN_VERSION);
     curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, buffer_bytes);
@@ -100,15 +111,29 @@ HttpRequest::HttpRequest(const Transfer& transfer, std::string address, const Va
     use_certificates(handle, variables);
     if (transfer_.kind != Transfer::Kind::bundle && !transfer_.address.ends_with(".zst")) {
         curl_easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, "");
+    } else {
+        add_header("Accept-Encoding: identity");
     }
-    headers_.reset(transfer_.condition.empty() ? nullptr : curl_slist_append(nullptr, transfer_.condition.c_str()));
+    if (!transfer_.condition.empty()) {
+        add_header(transfer_.condition.c_str());
+    }
     curl_easy_setopt(handle, CURLOPT_HTTPHEADER, headers_.get());
+}
+
+void HttpRequest::add_header(const char* line) {
+    curl_slist* longer = curl_slist_append(headers_.get(), line);
+    if (longer == nullptr) {
+        throw std::bad_alloc();
+    }
+    if (!headers_) {
+        headers_.reset(longer);
+    }
 }
 
 long HttpRequest::status() const { return info_of<long>(easy_.get(), CURLINFO_RESPONSE_CODE); }
 
 long HttpRequest::proxy_status() const {
-    return status() == 0 ? info_of<long>(easy_.get(), CURLINFO_HTTP_CONNECTCODE) : 0;
+    return status() == 0 ? info_of<long>(easy_.get(), CURLINFO_HTTP_CONNECTCODE) : status() == 407 ? 407 : 0;
 }
 
 bool HttpRequest::begin_body(std::string_view bytes) {
@@ -123,7 +148,7 @@ bool HttpRequest::begin_body(std::string_view bytes) {
     } else if (start.is_partial) {
         start = {parse_number(numbers[1]).value_or(0), true, parse_number(numbers[3]).value_or(0)};
     } else if (transfer_.kind != Transfer::Kind::page &&
-               matches_any_glob(trim(head(bytes, 100)), "<!doctype*:<html*:<head*:<?xml*", true)) {
+               matches_any_glob(trim(head(bytes, telling_bytes)), "<!doctype*:<html*:<head*:<?xml*", true)) {
         refusal_ = "the server answered with a web page, as a network or a mirror does that wants you to log in";
     }
     if (refusal_.empty()) {
@@ -134,28 +159,42 @@ bool HttpRequest::begin_body(std::string_view bytes) {
     return refusal_.empty();
 }
 
+bool HttpRequest::pass_on(std::string_view bytes) {
+    if (!has_begun_ && !begin_body(bytes)) {
+        return false;
+    }
+    refusal_ = transfer_.receive(bytes);
+    is_declined_ = !refusal_.empty();
+    return !is_declined_;
+}
+
 std::size_t HttpRequest::receive(char* bytes, std::size_t /*one*/, std::size_t size, void* self) {
     auto& request = *static_cast<HttpRequest*>(self);
     if (request.status() >= 300) {
         return size;
     }
+    if ((request.received_ += size) >= request.received_at_last_progress_ + least_progress) {
+        request.received_at_last_progress_ = request.received_;
+        request.last_progress_ = std::chrono::steady_clock::now();
+    }
     try {
-        if (!request.has_begun_ && !request.begin_body({bytes, size})) {
-            return 0;
+        if (request.has_begun_) {
+            return request.pass_on({bytes, size}) ? size : 0;
         }
-        if (request.refusal_ = request.transfer_.receive({bytes, size}); !request.refusal_.empty()) {
-            request.is_declined_ = true;
-            return 0;
-        }
+        const bool can_tell = request.first_bytes_.append(bytes, size).size() >= telling_bytes;
+        return !can_tell || request.pass_on(request.first_bytes_) ? size : 0;
     } catch (...) {
         request.thrown_ = std::current_exception();
         return 0;
     }
-    if ((request.received_ += size) >= least_progress) {
-        request.received_ = 0;
-        request.last_progress_ = std::chrono::steady_clock::now();
-    }
-    return size;
+}
+
+// Where only the end of the connection marks the end of the body, libcurl takes a cut for that end.
+bool HttpRequest::was_cut() const {
+    const bool is_marked = header_of(easy_.get(), "Content-Length") == std::to_string(received_) ||
+                           !header_of(easy_.get(), "Transfer-Encoding").empty();
+    return refusal_.empty() && !is_marked && status() / 100 == 2 &&
+           (received_ == 0 || (status() == 200 && received_ < transfer_.length));
 }
 
 std::string HttpRequest::accepted_redirect(int redirects_so_far) {
@@ -166,7 +205,7 @@ std::string HttpRequest::accepted_redirect(int redirects_so_far) {
     if (origin_of(address_).starts_with("https:") && !origin_of(next).starts_with("https:")) {
         refusal_ = "the server redirects from https to " + origin_of(next);
     } else if (redirects_so_far >= most_redirects) {
-        refusal_ = "the server redirects without end";
+        refusal_ = fmt::format("the server redirects more than {} times", most_redirects);
     }
     return refusal_.empty() ? with_user_of(address_, replace_all(next, " ", "%20")) : "";
 }
@@ -177,8 +216,9 @@ Response HttpRequest::response(CURLcode result) const {
         return response;
     }
     if (proxy_status() >= 300) {
-        response.failure = fmt::format("the proxy answered with HTTP status {}{}", proxy_status(),
-                                       proxy_status() == 407 ? "; it wants a user and password in https_proxy" : "");
+        response.failure = fmt::format(
+            "the proxy answered with HTTP status {}{}", proxy_status(),
+            proxy_status() == 407 ? "; it wants a user and password in its variable, such as https_proxy" : "");
     } else if (result == CURLE_HTTP_RETURNED_ERROR || (result == CURLE_OK && status() >= 300 && status() != 304)) {
         response.failure = fmt::format("the server answered with HTTP status {}{}", status(),
                                        status() == 401 ? "; it wants credentials, which go in ~/.netrc" : "");
@@ -187,8 +227,9 @@ Response HttpRequest::response(CURLcode result) const {
     } else if (result != CURLE_OK) {
         // It quotes a proxy setting that it cannot read, password and all.
         response.failure = message_[0] != '\0' && !contains(message_, "@") ? message_ : curl_easy_strerror(result);
-        response.failure +=
-            result == CURLE_PEER_FAILED_VERIFICATION ? "; for a private authority, set CURL_CA_BUNDLE" : "";
+        response.failure += result != CURLE_PEER_FAILED_VERIFICATION ? ""
+                            : on_windows                             ? "; a private authority goes in Windows' store"
+                                                                     : "; for a private authority, set CURL_CA_BUNDLE";
     }
     return response;
 }
@@ -201,6 +242,10 @@ HttpRequest::Outcome HttpRequest::outcome(CURLcode result, int redirects_so_far)
     if (thrown_) {
         std::rethrow_exception(thrown_);
     }
+    if (!has_begun_ && !first_bytes_.empty()) {
+        pass_on(first_bytes_);
+    }
+    result = result == CURLE_OK && was_cut() ? CURLE_PARTIAL_FILE : result;
     const std::string redirect = result == CURLE_OK ? accepted_redirect(redirects_so_far) : "";
     const Response answer = response(result);
     const auto retry_after =

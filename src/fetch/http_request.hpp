@@ -32,11 +32,14 @@ public:
 
 private:
     static std::size_t receive(char* bytes, std::size_t one, std::size_t size, void* self);
+    void add_header(const char* line);
     [[nodiscard]] long status() const;
-    // Of a proxy that has refused to open a tunnel; else 0.
+    // Of a proxy that has refused; else 0.
     [[nodiscard]] long proxy_status() const;
     // Returns false for a body that is not the file.
     bool begin_body(std::string_view bytes);
+    bool pass_on(std::string_view bytes);
+    [[nodiscard]] bool was_cut() const;
     std::string accepted_redirect(int redirects_so_far);
     [[nodiscard]] Response response(CURLcode result) const;
 
@@ -52,6 +55,8 @@ private:
     bool has_begun_ = false;
     std::chrono::steady_clock::time_point last_progress_ = std::chrono::steady_clock::now();
     std::uint64_t received_ = 0;
+    std::uint64_t received_at_last_progress_ = 0;
+    std::string first_bytes_;
 };
 
 } // namespace envrun

@@ -3,6 +3,7 @@
 #include "support/error.hpp"
 #include "support/parallel.hpp"
 
+#include <atomic>
 #include <bzlib.h>
 #include <deque>
 #include <future>
@@ -37,9 +38,15 @@ std::optional<std::string> decompressed(std::string stream) {
     return result == BZ_STREAM_END ? std::optional(std::move(bytes)) : std::nullopt;
 }
 
+// They share the cores, since each block under way takes some 5 MB.
+std::atomic<std::size_t> open_streams = 0;
+
 class Bzip2Blocks {
 public:
-    explicit Bzip2Blocks(ByteSource source) : source_(std::move(source)) {}
+    explicit Bzip2Blocks(ByteSource source) : source_(std::move(source)) { ++open_streams; }
+    Bzip2Blocks(const Bzip2Blocks&) = delete;
+    Bzip2Blocks& operator=(const Bzip2Blocks&) = delete;
+    ~Bzip2Blocks() { --open_streams; }
 
     std::string_view next() {
         for (output_.clear(); output_.empty() && find_marks(2); marks_.pop_front()) {
@@ -56,6 +63,9 @@ public:
             }
             output_ = *std::move(bytes);
         }
+        if (output_.empty() && !marks_.empty() && marks_.front().is_block) {
+            throw Error("it is not a valid archive", "its bzip2 data has no end");
+        }
         return output_;
     }
 
@@ -67,7 +77,7 @@ private:
     };
 
     void start_work() {
-        const std::size_t ahead = std::min<std::size_t>(usable_cores(), 8) + 1;
+        const std::size_t ahead = std::min<std::size_t>(usable_cores() / open_streams, 8) + 1;
         for (std::size_t i = 0; i < ahead && find_marks(i + 2); ++i) {
             if (marks_[i].is_block && !marks_[i].work.valid()) {
                 marks_[i].work = std::async(std::launch::async, decompressed, stream_of(i));
@@ -76,11 +86,9 @@ private:
     }
 
     bool find_marks(std::size_t count) {
-        for (std::string_view bytes; marks_.size() < count && !(bytes = source_()).empty();) {
+        for (std::string_view bytes; marks_.size() < count && !is_past_marks_ && !(bytes = source_()).empty();) {
             std::uint64_t end = 8 * (first_byte_ + held_.size());
-            if (end - (marks_.empty() ? 0 : marks_.back().bit) > longest_block_bits) {
-                throw Error("it is not a valid archive", "its bzip2 data has no end");
-            }
+            is_past_marks_ = end - (marks_.empty() ? 0 : marks_.back().bit) > longest_block_bits;
             held_ += bytes;
             for (const char byte : bytes) {
                 window_ = window_ << 8U | static_cast<unsigned char>(byte);
@@ -135,6 +143,7 @@ private:
     std::uint64_t first_byte_ = 0;
     std::uint64_t window_ = 0;
     std::deque<Mark> marks_;
+    bool is_past_marks_ = false;
     std::string output_;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fetch/archive_reader.hpp"
+#include "fetch/byte_source.hpp"
 
 namespace envrun {
 

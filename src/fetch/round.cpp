@@ -16,6 +16,8 @@ namespace {
 constexpr std::size_t most_connections = 12;
 // Each holds two file descriptors.
 constexpr std::size_t most_waiting = 64;
+// Each may hold a window of 8 MB without asking.
+constexpr std::size_t most_unpackers = 12;
 
 class Round {
 public:
@@ -26,7 +28,7 @@ public:
     void run() {
         std::vector<std::jthread> workers;
         try {
-            for (std::size_t i = 0; i < std::min(usable_cores() + 1, attempts_.size()); ++i) {
+            for (std::size_t i = 0; i < std::min({usable_cores() + 1, most_unpackers, attempts_.size()}); ++i) {
                 workers.emplace_back([this] { unpack_all(); });
             }
             download_all();

@@ -7,6 +7,8 @@ namespace {
 
 // Waking a reader for less would cost more than it gains.
 constexpr std::uint64_t wake_every_bytes = 1024UL * 1024;
+// The window of zstd's highest level, with which many of the largest packages are made.
+constexpr std::uint64_t memory_for_windows = 128U << 20U;
 
 } // namespace
 
@@ -25,18 +27,31 @@ void Spool::finish() {
     queue_.work_changed_.notify_all();
 }
 
-std::size_t Spool::read(std::span<char> into) {
-    std::unique_lock lock(queue_.mutex_);
-    const auto can_go_on = [&] { return read_ < written_ || !is_filling_ || queue_.failure_; };
+void Spool::lend_core_until(const std::function<bool()>& can_go_on, std::condition_variable& changed,
+                            std::unique_lock<std::mutex>& lock) {
     if (!can_go_on()) {
         --queue_.working_;
         queue_.work_changed_.notify_all();
-        queue_.bytes_arrived_.wait(lock, can_go_on);
+        changed.wait(lock, [&] { return can_go_on() || queue_.failure_; });
         ++queue_.working_;
     }
     if (queue_.failure_) {
         throw Error("stopped");
     }
+}
+
+void Spool::claim_memory(std::uint64_t bytes) {
+    std::unique_lock lock(queue_.mutex_);
+    if (memory_ == 0) {
+        lend_core_until([&] { return queue_.memory_ == 0 || queue_.memory_ + bytes <= memory_for_windows; },
+                        queue_.work_changed_, lock);
+        queue_.memory_ += memory_ = bytes;
+    }
+}
+
+std::size_t Spool::read(std::span<char> into) {
+    std::unique_lock lock(queue_.mutex_);
+    lend_core_until([&] { return read_ < written_ || !is_filling_; }, queue_.bytes_arrived_, lock);
     const std::size_t wanted = std::min<std::uint64_t>(into.size(), written_ - read_);
     lock.unlock();
     const std::size_t length = file_.read_at(start_ + read_, into.first(wanted));
@@ -99,6 +114,7 @@ void SpoolQueue::serve(const std::function<void(std::size_t, Spool&)>& read_whol
         read_whole(*index, spool);
         lock.lock();
         spool.is_done_ = true;
+        memory_ -= spool.memory_;
         --working_;
         ++finished_;
         work_changed_.notify_all();

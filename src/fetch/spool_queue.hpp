@@ -25,9 +25,13 @@ public:
     // Of what has been read already.
     [[nodiscard]] std::size_t read_again(std::uint64_t offset, std::span<char> into) const;
     [[nodiscard]] std::uint64_t bytes_read() const { return read_; }
+    // Waits until the other readers leave room for a decompressor's large window, which it then holds to its end.
+    void claim_memory(std::uint64_t bytes);
 
 private:
     friend class SpoolQueue;
+    void lend_core_until(const std::function<bool()>& can_go_on, std::condition_variable& changed,
+                         std::unique_lock<std::mutex>& lock);
 
     SpoolQueue& queue_;
     const File& file_;
@@ -36,11 +40,12 @@ private:
     bool is_done_ = false;
     std::uint64_t written_ = 0;
     std::uint64_t read_ = 0;
+    std::uint64_t memory_ = 0;
     bool is_taken_ = false;
 };
 
 // Hands spools to reader threads, lowest index first. No more readers work at once than there are cores, so
-// the largest archive keeps a core to itself; one that waits for the network lends its core to another.
+// the largest archive keeps a core to itself; one that waits for the network or for memory lends its core to another.
 class SpoolQueue {
 public:
     struct Status {
@@ -76,6 +81,7 @@ private:
     std::size_t taken_ = 0;
     std::size_t finished_ = 0;
     std::size_t working_ = 0;
+    std::uint64_t memory_ = 0;
     std::exception_ptr failure_;
     mutable std::mutex mutex_;
     std::condition_variable work_changed_;

@@ -7,6 +7,21 @@
 
 namespace envrun {
 
+namespace {
+
+void check(CURLMcode result) {
+    if (result != CURLM_OK) {
+        throw Error("cannot download", curl_multi_strerror(result));
+    }
+}
+
+CURLM* new_multi_handle() {
+    start_libcurl();
+    return curl_multi_init();
+}
+
+} // namespace
+
 using Clock = std::chrono::steady_clock;
 
 struct Transfers::Running {
@@ -22,7 +37,11 @@ struct Transfers::Running {
     Clock::time_point not_before;
 };
 
-Transfers::Transfers(const Variables& variables) : variables_(variables), multi_(curl_multi_init()) {
+Transfers::Transfers(const Variables& variables) : variables_(variables), multi_(new_multi_handle()) {
+#if LIBCURL_VERSION_NUM >= 0x081400
+    // From 8.20 on it is this handle that would wait for a name lookup that hangs.
+    curl_multi_setopt(multi_, CURLMOPT_QUICK_EXIT, 1L);
+#endif
     // A connection for each: servers and networks limit the rate of each.
     curl_multi_setopt(multi_, CURLMOPT_PIPELINING, long{CURLPIPE_NOTHING});
 }
@@ -73,16 +92,14 @@ void Transfers::step() {
     for (Running& running : running_) {
         if (!running.request &&
             std::max(running.not_before, paused_until_[origin_of(running.address)]) <= Clock::now()) {
-            curl_multi_add_handle(multi_,
-                                  running.request.emplace(running.transfer, running.address, variables_).handle());
+            check(curl_multi_add_handle(
+                multi_, running.request.emplace(running.transfer, running.address, variables_).handle()));
         }
     }
     int count = 0;
-    curl_multi_poll(multi_, nullptr, 0, wait_milliseconds, nullptr);
+    check(curl_multi_poll(multi_, nullptr, 0, wait_milliseconds, nullptr));
     const auto polled = Clock::now();
-    if (const CURLMcode result = curl_multi_perform(multi_, &count); result != CURLM_OK) {
-        throw Error("cannot download", curl_multi_strerror(result));
-    }
+    check(curl_multi_perform(multi_, &count));
     while (const CURLMsg* message = curl_multi_info_read(multi_, &count)) {
         settle(std::ranges::find(
                    running_, message->easy_handle,

@@ -43,6 +43,8 @@ struct Transfer {
     std::function<std::string()> range{};
     // With another mirror to turn to, it gives up sooner.
     bool is_last_resort = true;
+    // Of the whole file; 0 if that is not known.
+    std::uint64_t length = 0;
 };
 
 // HTTP downloads that share connections, driven by one thread. What fails in a way that may pass is tried again.

@@ -26,6 +26,12 @@ std::string TreeWriter::checked_path(std::string_view name) {
     return *std::move(path);
 }
 
+void TreeWriter::start_over() {
+    remove_tree(root_);
+    make_folder(root_);
+    *this = TreeWriter(root_, packed_size_);
+}
+
 void TreeWriter::add_folder(const std::string& name) {
     const auto found = entries_.find(comparable_path(name));
     if (found == entries_.end()) {
@@ -153,8 +159,12 @@ void TreeWriter::finish() {
 void TreeWriter::add_hard_link(const std::string& name, std::string_view original) {
     const std::string source = checked_path(original);
     const auto found = entries_.find(comparable_path(source));
-    if (found == entries_.end() || found->second == Kind::folder || comparable_path(source) == comparable_path(name)) {
+    if (found == entries_.end() || found->second == Kind::folder) {
         throw Error(fmt::format("its entry `{}` is a second name for `{}`, which it lacks", name, original));
+    }
+    // That is how tar stores a file that it is given twice.
+    if (comparable_path(source) == comparable_path(name)) {
+        return;
     }
     if (found->second == Kind::link) {
         add_symbolic_link(name, std::string(link_targets_[source]));

@@ -23,6 +23,8 @@ public:
     // The name in the form that the other functions take. Throws if it leads out of the folder.
     static std::string checked_path(std::string_view name);
 
+    // Takes back all that was added.
+    void start_over();
     void add_folder(const std::string& name);
     // `size` is what the archive announces; any gaps are zeros.
     void add_file(const std::string& name, bool is_executable, std::uint64_t size,

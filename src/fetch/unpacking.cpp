@@ -32,6 +32,9 @@ std::string verify_and_unpack(const BundleSource& source, Spool& spool, const Ca
         }
         return spool.bytes_read();
     };
+    const WholeFile whole{read_to_the_end,
+                          [&](std::uint64_t offset, std::span<char> into) { return spool.read_again(offset, into); }};
+    const ClaimMemory claim = [&](std::uint64_t bytes) { spool.claim_memory(bytes); };
     std::exception_ptr unpacking_failure;
     try {
         TreeWriter tree(folder.path(), [&] { return std::max(source.size, spool.bytes_read()); });
@@ -42,12 +45,9 @@ std::string verify_and_unpack(const BundleSource& source, Spool& spool, const Ca
             }
             copy.close();
         } else if (source.is_conda_package) {
-            unpack_conda_package(read, tree);
+            unpack_conda_package(read, whole, tree, claim);
         } else {
-            unpack_archive(read,
-                           {read_to_the_end,
-                            [&](std::uint64_t offset, std::span<char> into) { return spool.read_again(offset, into); }},
-                           tree);
+            unpack_archive(read, whole, tree, claim);
         }
     } catch (const Error&) {
         // Most often the bytes are wrong, and the hash says so more clearly.

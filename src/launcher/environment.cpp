@@ -7,8 +7,13 @@ namespace envrun {
 namespace {
 
 constexpr std::pair<std::string_view, std::string Environment::*> texts[] = {
-    {"root", &Environment::root},   {"boot", &Environment::boot},     {"cuda", &Environment::cuda},
-    {"cudnn", &Environment::cudnn}, {"python", &Environment::python}, {"compiler", &Environment::compiler},
+    {"root", &Environment::root},
+    {"boot", &Environment::boot},
+    {"cuda", &Environment::cuda},
+    {"cudnn", &Environment::cudnn},
+    {"python", &Environment::python},
+    {"compiler", &Environment::compiler},
+    {"python-abi", &Environment::python_abi},
 };
 
 constexpr std::pair<std::string_view, Strings Environment::*> lists[] = {
@@ -51,6 +56,14 @@ Strings Environment::program_folders() const {
     Strings folders;
     for (const std::string& folder : split(layout::program_folders, ':')) {
         folders.push_back(path(std::string(layout::prefix) + (folder == "." ? "" : "/" + folder)));
+    }
+    for (std::string_view choices = on_windows ? "ucrt64:clang64:mingw64:clangarm64" : ""; !choices.empty();) {
+        // Of MSYS2's kinds, the first that is there.
+        if (std::string folder = path("prefix/Library/" + std::string(take_field(choices, ':')) + "/bin");
+            path_exists(folder)) {
+            folders.insert(folders.begin() + 1, std::move(folder));
+            break;
+        }
     }
     return folders;
 }

@@ -24,7 +24,8 @@ Layer::Layer(const Project& project, const Plan& plan)
                                                            : Records()) {}
 
 Path Layer::site_packages() const {
-    return (on_windows ? folder_ / "Lib" : folder_ / "lib" / ("python" + plan_.environment.python)) / "site-packages";
+    return (on_windows ? folder_ / "Lib" : folder_ / "lib" / ("python" + plan_.environment.python_with_abi())) /
+           "site-packages";
 }
 
 bool Layer::is_possible() const {

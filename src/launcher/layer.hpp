@@ -24,7 +24,7 @@ public:
     // Whether it leads to this plan's environment. A staged copy of one takes the layer as it is.
     [[nodiscard]] bool is_linked() const {
         return is_supported_ &&
-               (plan_.is_staged ? state_.one("python") == plan_.environment.python
+               (plan_.is_staged ? state_.one("python") == plan_.environment.python_with_abi()
                                 : state_.one("environment") == plan_.environment.root) &&
                state_.one("folder") == folder_.string();
     }

@@ -34,11 +34,15 @@ bool is_valid(const LockedBundle& bundle, std::string_view list) {
 }
 
 LockedBundle parse_bundle(const Yaml& entry, std::string_view list) {
-    (void)entry.fields({"version", "source", "path", "size", "sha256"});
+    (void)entry.fields({"version", "source", "path", "size", "sha256", "site-packages"});
     const auto optional = [&](std::string_view key) { return entry.find(key) ? required(entry, key).text() : ""; };
-    LockedBundle bundle{
-        entry.key(),      Version(required(entry, "version").text()).text(), required(entry, "source").text(),
-        optional("path"), parse_number(optional("size")).value_or(0),        optional("sha256")};
+    LockedBundle bundle{entry.key(),
+                        Version(required(entry, "version").text()).text(),
+                        required(entry, "source").text(),
+                        optional("path"),
+                        parse_number(optional("size")).value_or(0),
+                        optional("sha256"),
+                        optional("site-packages")};
     if (!is_package_file_name(bundle.name) || !is_valid(bundle, list)) {
         entry.reject(fmt::format("the name, path, size or hash of `{}` is not valid", bundle.name), repair_hint);
     }
@@ -73,7 +77,8 @@ std::string format_bundle(const LockedBundle& bundle) {
         {"source", bundle.source},
         {"path", bundle.path},
         {"size", bundle.size > 0 ? std::to_string(bundle.size) : ""},
-        {"sha256", bundle.sha256}};
+        {"sha256", bundle.sha256},
+        {"site-packages", bundle.site_packages}};
     for (const auto& [key, value] : fields) {
         text += value.empty() ? "" : fmt::format("        {}: {}\n", key, yaml_scalar(value));
     }

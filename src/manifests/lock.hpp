@@ -15,6 +15,8 @@ struct LockedBundle {
     std::string path;       // within the source
     std::uint64_t size = 0; // 0 where the source does not say
     std::string sha256;
+    // Of a Python whose channel says where its packages go (CEP 17).
+    std::string site_packages{};
 };
 
 struct LockedPlatform {

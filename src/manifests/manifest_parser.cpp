@@ -73,11 +73,12 @@ void check_across_keys(const Yaml& root, const Manifest& manifest) {
         }
     }
     for (const Written& package : manifest.packages) {
-        const std::string channel = MatchSpec(package.text).channel();
-        if (!channel.empty() && !has(manifest.channels, channel)) {
+        const MatchSpec wanted(package.text);
+        if (std::ranges::none_of(manifest.channels,
+                                 [&](const std::string& listed) { return wanted.matches_channel(listed); })) {
             throw Error(
                 fmt::format("{}: `{}` names a channel that is not listed", manifest.place(package.line), package.text),
-                "", fmt::format("write `channels: [{}, {}]`", join(manifest.channels, ", "), channel));
+                "", fmt::format("write `channels: [{}, {}]`", join(manifest.channels, ", "), wanted.channel()));
         }
     }
 }

@@ -32,31 +32,82 @@ std::size_t find_build_separator(std::string_view text) {
     return std::string_view::npos;
 }
 
+// CHANNEL:NAMESPACE:, if the text begins so.
+std::string_view place_in(std::string_view text) {
+    const std::string_view start = head(text, text.find_first_of(" \t<>=(["));
+    const std::string_view place = head(start, start.rfind(':') + 1);
+    return std::ranges::count(place, ':') > 1 ? place : "";
+}
+
+// A regular expression before them may have brackets of its own.
+std::size_t find_brackets(std::string_view text) {
+    const std::size_t first = text.ends_with(']') ? text.find('[') : std::string_view::npos;
+    return first != std::string_view::npos && contains(head(text, first), "^") ? text.find('[', text.find('$')) : first;
+}
+
+// As in Python, a backslash is dropped only before a quote or another backslash.
+std::string take_quoted(std::string_view& rest) {
+    std::string value;
+    std::size_t at = 1;
+    for (; at < rest.size() && rest[at] != rest.front(); ++at) {
+        at += rest[at] == '\\' && at + 1 < rest.size() && contains(R"(\'")", rest.substr(at + 1, 1)) ? 1U : 0U;
+        value += rest[at];
+    }
+    rest = tail(rest, at + 1);
+    return std::string(trim(value));
+}
+
+std::string take_value(std::string_view& rest) {
+    if (rest.starts_with('"') || rest.starts_with('\'')) {
+        return take_quoted(rest);
+    }
+    const bool ends_at_space = matches_any_glob(tail(rest, rest.find_first_of(", ")),
+                                                " version=*: build=*: build_number=*: channel=*: subdir=*: name=*");
+    return std::string(trim(take_field(rest, ends_at_space ? ' ' : ',')));
+}
+
 } // namespace
 
 MatchSpec::MatchSpec(std::string_view text) : text_(trim(text)) {
-    std::string_view rest = text_;
-    std::string_view brackets;
-    if (rest.ends_with(']') && contains(rest, "[")) {
-        brackets = head(tail(rest, rest.find('[') + 1), rest.size() - rest.find('[') - 2);
-        rest = head(rest, rest.find('['));
-    }
-    if (const std::size_t colons = rest.rfind("::"); colons != std::string_view::npos) {
-        channel_ = head(rest, colons);
-        rest = tail(rest, colons + 2);
+    const std::string_view brackets = tail(text_, find_brackets(text_));
+    std::string_view rest = head(text_, text_.size() - brackets.size());
+    if (const std::string_view place = place_in(rest); !place.empty()) {
+        set_channel(head(place, place.rfind(':', place.size() - 2)));
+        rest.remove_prefix(place.size());
     }
     name_ = lower_case(package_name_in(rest));
     if (!consists_of(name_, name_characters)) {
         throw Error(name_.empty() ? "it names no package" : fmt::format("`{}` is not a package name", name_));
     }
     read_version_and_build(tail(rest, name_.size()));
-    read_brackets(brackets);
-    if (matches_any_glob(channel_, "*/linux-64:*/win-64:*/noarch")) {
-        channel_.resize(channel_.rfind('/'));
+    read_brackets(tail(head(brackets, brackets.size() - 1), 1));
+}
+
+void MatchSpec::set_channel(std::string_view channel) {
+    if (contains(channel, "/") &&
+        matches_any_glob(file_name_of(channel), "noarch:linux-*:win-*:osx-*:freebsd-*:zos-*:*-wasm32")) {
+        set_subdir(file_name_of(channel));
+        channel = folder_of(channel);
     }
-    if (channel_ == "*") {
-        channel_.clear();
+    channel_ = channel == "*" ? "" : channel;
+    is_channel_ = text_matcher(channel_);
+}
+
+void MatchSpec::set_subdir(std::string_view subdir) {
+    subdir_ = subdir == "*" ? "" : lower_case(subdir);
+    if (!has(Strings{"", "noarch", "linux-64", "win-64"}, subdir_)) {
+        throw Error(fmt::format("envrun locks for linux-64 and win-64, and not for `{}`", subdir));
     }
+}
+
+void MatchSpec::set_version(std::string_view version) {
+    versions_ = VersionRange(version);
+    version_text_ = version;
+}
+
+void MatchSpec::set_build(std::string_view build) {
+    build_ = text_matcher(build);
+    build_text_ = build;
 }
 
 void MatchSpec::read_version_and_build(std::string_view rest) {
@@ -71,43 +122,50 @@ void MatchSpec::read_version_and_build(std::string_view rest) {
         if (build.empty() || build.find_first_of(" <>=") != std::string_view::npos) {
             throw Error(fmt::format("`{}` is not a build string", build), "", "put a comma between comparisons");
         }
-        build_ = text_matcher(build);
+        set_build(build);
         // In name=1.8=build both signs are separators, and the version is exact.
         if (compact[separator] == '=' && version.starts_with('=') && !version.starts_with("==")) {
             version.remove_prefix(1);
         }
     }
-    versions_ = VersionRange(version);
+    // So is the first in name=>=1.8. But name=>1.8 is more likely a slip, and is refused.
+    set_version(matches_any_glob(version, "=<=*:=>=*:=!=*:=~=*:=^*") ? tail(version, 1) : version);
 }
 
 void MatchSpec::read_brackets(std::string_view rest) {
     while (!(rest = tail(rest, rest.find_first_not_of(", "))).empty()) {
         const std::string_view key = trim(take_field(rest, '='));
         rest = trim(rest);
-        char end = ',';
-        if (rest.starts_with('"') || rest.starts_with('\'')) {
-            end = rest.front();
-            rest.remove_prefix(1);
-        } else if (matches_any_glob(tail(rest, rest.find_first_of(", ")),
-                                    " version=*: build=*: build_number=*: channel=*")) {
-            end = ' ';
-        }
-        const std::string_view value = trim(take_field(rest, end));
+        const std::string value = take_value(rest);
         if (key == "version") {
-            versions_ = VersionRange(value);
+            set_version(value);
         } else if (key == "build") {
-            build_ = text_matcher(value);
+            set_build(value);
+        } else if (key == "build_number" && value.find_first_of("*^") != std::string::npos) {
+            build_number_ = [matches = text_matcher(value)](std::uint64_t number) {
+                return matches(std::to_string(number));
+            };
         } else if (key == "build_number") {
             build_number_ = [range = VersionRange(value)](std::uint64_t number) {
                 return range.contains(Version(std::to_string(number)));
             };
         } else if (key == "channel") {
-            channel_ = value;
-        } else {
+            set_channel(value);
+        } else if (key == "subdir") {
+            set_subdir(value);
+        } else if (key != "name") {
             throw Error(fmt::format("envrun does not support `{}` in brackets", key), "",
-                        "the supported keys are version, build, build_number and channel");
+                        "the supported keys are version, build, build_number, channel and subdir");
         }
     }
+}
+
+bool MatchSpec::matches_channel(const std::string& channel) const {
+    return channel_.empty() || is_channel_(channel) || (contains(channel, "://") && channel.ends_with("/" + channel_));
+}
+
+bool MatchSpec::matches_subdir(std::string_view subdir) const {
+    return subdir_.empty() || (subdir_ == "noarch") == (subdir == "noarch");
 }
 
 bool MatchSpec::matches_build(const std::string& build, std::uint64_t build_number) const {
@@ -115,6 +173,7 @@ bool MatchSpec::matches_build(const std::string& build, std::uint64_t build_numb
 }
 
 std::string_view package_name_in(std::string_view requirement) {
+    requirement.remove_prefix(place_in(requirement).size());
     return head(requirement, requirement.find_first_of(" \t<>=!~(["));
 }
 

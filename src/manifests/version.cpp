@@ -43,7 +43,7 @@ Segment parse_segment(std::string_view rest, std::string_view version) {
 void parse_segments(std::string_view rest, std::string_view version, Segments& into) {
     // A trailing underscore belongs to the last segment, as in OpenSSL's 1.1.1_ < 1.1.1a.
     for (std::size_t end = 0;
-         (end = rest.find_first_of("._-")) != std::string_view::npos && (end + 1 < rest.size() || rest[end] == '.');) {
+         (end = rest.find_first_of("._")) != std::string_view::npos && (end + 1 < rest.size() || rest[end] == '.');) {
         into.push_back(parse_segment(head(rest, end), version));
         rest.remove_prefix(end + 1);
     }
@@ -85,12 +85,12 @@ bool has_prefix(const Segments& whole, const Segments& prefix) {
 } // namespace
 
 Version::Version(std::string_view text) : text_(text) {
-    const std::string lower = lower_case(text);
+    const std::string lower = replace_all(lower_case(text), "-", "_");
     std::string_view rest = lower;
     const std::string_view epoch = contains(rest, "!") ? take_field(rest, '!') : "0";
     const bool has_local = contains(rest, "+");
     const std::string_view main = take_field(rest, '+');
-    constexpr std::string_view allowed = "0123456789abcdefghijklmnopqrstuvwxyz._-";
+    constexpr std::string_view allowed = "0123456789abcdefghijklmnopqrstuvwxyz._";
     if (!consists_of(epoch, digits) || !consists_of(main, allowed) || (has_local && !consists_of(rest, allowed))) {
         reject(text);
     }

@@ -31,8 +31,8 @@ Test comparison(std::string_view sign, const Version& bound, bool has_star) {
     if (sign == "!=" && has_star) {
         return [bound](const Version& version) { return !version.starts_with(bound); };
     }
-    if (sign == "~=" && contains(bound.text(), ".")) {
-        const Version series(head(bound.text(), bound.text().rfind('.')));
+    if (const std::size_t last = bound.text().find_last_of("._-"); sign == "~=" && last != std::string::npos) {
+        const Version series(head(bound.text(), last));
         return [bound, series](const Version& version) { return version >= bound && version.starts_with(series); };
     }
     if (!has(Strings{"", "==", "!=", "<", "<=", ">", ">="}, sign)) {
@@ -58,11 +58,10 @@ Test parse_clause(std::string_view clause) {
     if (has_star && literal.empty() && (is_equality || sign == ">=")) {
         return [](const Version&) { return true; };
     }
-    if (is_equality && contains(literal, "*")) {
-        return text_test(tail(clause, sign.size()));
-    }
-    if (sign == "!=" && contains(literal, "*")) {
-        return std::not_fn(text_test(tail(clause, sign.size())));
+    const bool is_text = contains(literal, "*") || (has_star && matches_any_glob(literal, "*!:*+"));
+    if (is_text && (is_equality || sign == "!=")) {
+        const Test matches = text_test(tail(clause, sign.size()));
+        return is_equality ? matches : std::not_fn(matches);
     }
     return comparison(sign, Version(literal), has_star);
 }
@@ -109,9 +108,22 @@ private:
             }
             return inner;
         }
-        const std::string_view clause = head(rest_, rest_.find_first_of(",|)"));
+        const std::string_view clause =
+            head(rest_, rest_.starts_with('^') ? expression_length() : rest_.find_first_of(",|)"));
         rest_.remove_prefix(clause.size());
-        return parse_clause(clause);
+        return is_regular_expression(clause) ? text_test(clause) : parse_clause(clause);
+    }
+
+    // It ends at the first $ outside its parentheses.
+    [[nodiscard]] std::size_t expression_length() const {
+        int depth = 0;
+        for (std::size_t at = 0; at < rest_.size(); at += rest_[at] == '\\' ? 2U : 1U) {
+            depth += rest_[at] == '(' ? 1 : rest_[at] == ')' ? -1 : 0;
+            if (rest_[at] == '$' && depth == 0) {
+                return at + 1;
+            }
+        }
+        return rest_.size();
     }
 
     std::string_view rest_;
@@ -124,21 +136,21 @@ VersionRange::VersionRange(std::string_view text) {
     if (text.size() > longest) {
         throw Error(fmt::format("the version is longer than {} characters", longest));
     }
-    const std::string compact = replace_all(text, " ", "");
-    test_ = is_regular_expression(compact) ? text_test(compact) : RangeParser(compact).parse();
+    test_ = RangeParser(replace_all(text, " ", "")).parse();
 }
 
 std::function<bool(const std::string&)> text_matcher(std::string_view pattern) {
     if (!is_regular_expression(pattern)) {
         return [glob = lower_case(pattern)](const std::string& text) {
-            return glob == "*" || matches_glob(lower_case(text), glob);
+            // No field has a question mark, which here stands for itself.
+            return glob == "*" || (!contains(glob, "?") && matches_glob(lower_case(text), glob));
         };
     }
     // The standard library overflows on a long number, and on a long expression.
     constexpr std::size_t longest_expression = 200;
     if (pattern.size() > longest_expression ||
-        std::regex_search(pattern.begin(), pattern.end(), std::regex(R"(\\[0-9]|\(\?[=!]|\{[0-9,]{4})"))) {
-        throw Error(fmt::format("`{}` is too long, or has a back-reference, a look-ahead or a large count",
+        std::regex_search(pattern.begin(), pattern.end(), std::regex(R"(\\[0-9]|\(\?[=!]|\{([0-9]*,)?[0-9]{4})"))) {
+        throw Error(fmt::format("`{}` is too long, or has a back-reference, a look-ahead or a count above 999",
                                 head(pattern, longest_expression)));
     }
     try {

@@ -152,9 +152,9 @@ LockedPlatform lock_platform(const Manifest& whole, const std::string& platform,
     std::optional<Catalogue> loaded;
     const std::function<Catalogue&()> catalogue = [&]() -> Catalogue& {
         if (!loaded) {
-            limit_to_date(loaded.emplace(
-                              load_indexes(manifest.channels, platform, provisioner.channels(), provisioner.network())),
-                          manifest, platform);
+            narrow_catalogue(loaded.emplace(load_indexes(manifest.channels, platform, provisioner.channels(),
+                                                         provisioner.network())),
+                             manifest, platform);
         }
         return *loaded;
     };

@@ -29,11 +29,12 @@ def test_the_prefix_is_written_into_text_and_binaries(project, channel, tmp_path
 
 
 def test_a_package_from_before_paths_json(project, channel):
-    files = {"a b": "/opt/anaconda1anaconda2anaconda3/x", "c": "/old/y", "d": Link("c")}
-    info = {"paths.json": None, "files": "a b\nc\nd\n", "has_prefix": "a b\n/old text c\n"}
+    files = {"a text b": "/opt/anaconda1anaconda2anaconda3/x", "c": "/old/y", "d": Link("c"), "e": ""}
+    info = {"paths.json": None, "files": "a text b\nc\nd\ne", "has_prefix": "a text b\n/old text c\n", "no_link": "e"}
     channel.add("a", "1", files, suffix=".tar.bz2", info=info)
     prefix = project.write("packages: [a]").prefix()
-    assert ((prefix / "a b").read_text(), (prefix / "d").read_text()) == (f"{prefix}/x", f"{prefix}/y")
+    assert ((prefix / "a text b").read_text(), (prefix / "d").read_text()) == (f"{prefix}/x", f"{prefix}/y")
+    assert (prefix / "e").stat().st_nlink == 1
 
 
 @pytest.mark.usefixtures("any_cache")
@@ -42,10 +43,10 @@ def test_noarch_python_with_entry_points(project, channel):
     python = {"bin/python3.10": standins.HOST_PYTHON.read_bytes(), "bin/python": Link("python3.10")}
     channel.add("python", "3.10.4", python | {"lib/python-config.py": config, "bin/python3.10-config": config})
     files = {
-        "site-packages/tool.py": "import sys\ndef main():\n    print(sys.executable, sys.argv[1:])",
+        "site-packages/tool.py": "import sys\ndef größe():\n    print(sys.executable, sys.argv[1:])",
         "python-scripts/helper": "#!/bin/sh\necho helped",
     }
-    link = json.dumps({"noarch": {"type": "python", "entry_points": ["tool = tool:main"]}})
+    link = json.dumps({"noarch": {"type": "python", "entry_points": ["tool = tool:größe"]}})
     channel.add("tool", "1", files, subdir="noarch", noarch="python", depends=["python"], info={"link.json": link})
     project.write('packages: [tool]\nenv: {PYTHONPATH: "${ENVRUN_PREFIX}/lib/python3.10/site-packages"}')
     prefix = project.prefix()
@@ -60,7 +61,8 @@ def test_noarch_python_with_entry_points(project, channel):
 def test_files_land_behind_another_packages_link_and_the_dependent_wins(project, channel):
     channel.add("z", "1", {"lib/z": "", "lib64": Link("lib"), "same": "z"})
     channel.add("a", "1", {"lib64/a": "a", "same": "a"}, depends=["z"])
-    prefix = project.write("packages: [a]").prefix()
+    assert "took those of a over z (same)" in project.write("packages: [a]").run("fetch").stderr
+    prefix = project.prefix()
     assert ((prefix / "lib/a").read_text(), (prefix / "same").read_text()) == ("a", "a")
 
 
@@ -102,6 +104,42 @@ def test_link_scripts_run_only_when_allowed(project, channel):
     assert ((project.prefix() / "state").read_text(), (plain / "state").read_text()) == ("a 1\n", "")
     assert "status 3: broken" in project.write("packages: [bad]\nlink-scripts: [bad]").failure("true")
     assert "not in the lock" in project.write("packages: [a]\nlink-scripts: [b]").failure("true")
+
+
+def test_what_a_link_script_is_given(project, channel):
+    script = 'echo "${PATH%%:*}/.a-pre-link.sh ${ROOT_PREFIX-unset}$SOURCE_DIR" "$0 $PREFIX" > "$PREFIX/given"'
+    channel.add("a", "1", {"bin/.a-pre-link.sh": script})
+    given = (project.write("packages: [a]\nlink-scripts: [a]").prefix() / "given").read_text().split()
+    assert given[:2] == given[2:]
+
+
+def test_an_empty_variable_is_set_and_a_subfolder_is_not_run(project, channel):
+    files = {"etc/conda/env_vars.d/a.json": '{"EMPTY": ""}', "etc/conda/activate.d/old/a.sh": "export OLD=1"}
+    channel.add("a", "1", files)
+    variables = project.write("packages: [a]").job_variables(EMPTY="inherited")
+    assert (variables["EMPTY"], "OLD" in variables) == ("", False)
+
+
+def test_a_package_cannot_write_the_installers_records(project, channel):
+    channel.add("a", "1", {"conda-meta/fake-1-0.json": "{}"}, python_site_packages_path="/usr/lib")
+    records = project.write("packages: [a]").prefix() / "conda-meta"
+    assert sorted(path.name for path in records.iterdir()) == ["a-1-0.json", "frozen", "history"]
+
+
+def test_a_free_threaded_python_that_only_the_index_describes(project, channel):
+    python = channel.add("python", "3.13.0", {"bin/python": "#!/bin/sh\n"})
+    site = "lib/python3.13t/site-packages"
+    channel.indexes["linux-64"]["packages.conda"][python.name]["python_site_packages_path"] = site
+    channel.write_index("linux-64")
+    channel.add("a", "1", {"site-packages/a.py": ""}, subdir="noarch", noarch="python", depends=["python"])
+    assert (project.write("packages: [a]").prefix() / site / "a.py").exists()
+    assert (project.folder / ".envrun/envrun" / site / "envrun-interpreter.pth").exists()
+
+
+def test_a_script_keeps_its_docstring_in_a_path_with_a_space(project, channel, tmp_path):
+    script = Relocated(f'#!{PLACEHOLDER}/bin/python3\n"""Usage."""\nfrom __future__ import division\nprint(__doc__)')
+    channel.add("a", "1", {"bin/python3": standins.HOST_PYTHON.read_bytes(), "bin/tool": script})
+    assert project.write("packages: [a]").output("tool", ENVRUN_CACHE=tmp_path / "my cache") == "Usage."
 
 
 def test_the_toolkit_has_the_classic_layout(job, stray):

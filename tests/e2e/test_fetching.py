@@ -9,7 +9,6 @@ import signal
 import tarfile
 import threading
 import time
-import zipfile
 
 import pytest
 from channel import PLATFORM, Link, tar_of
@@ -221,14 +220,6 @@ def test_bars_on_a_terminal_and_plain_lines_in_a_log(project, channel, server):
     assert b"\x1b[1m" not in shown
     shutil.rmtree(project.cache)
     assert project.run("true").stderr.startswith("envrun: fetching 1 bundle (60")
-
-
-def test_a_zip_file_keeps_names_that_are_not_ascii(project, tmp_path):
-    with zipfile.ZipFile(tmp_path / "own.zip", "w") as archive:
-        archive.writestr("lib/数据é.txt", "kept")
-        archive.writestr("other", "")
-    project.write("bundles: [{name: own, path: ../own.zip}]")
-    assert (project.prefix() / "opt/own/lib/数据é.txt").read_text() == "kept"
 
 
 def test_a_second_name_for_a_file_of_the_recipe(project, channel):

@@ -3,12 +3,14 @@
 import os
 import random
 import resource
+import shutil
 import subprocess
 import tarfile
 import time
 
 import pytest
-from channel import Channel
+import standins
+from channel import Channel, Relocated
 from project import IS_SANITIZED, Project
 
 IS_FULL = os.environ.get("ENVRUN_STRESS") == "full"
@@ -37,7 +39,7 @@ MANIFESTS = {
     "aliases": ("env:\n  a0: &a0 x\n" + LAUGHS, "its aliases stand for more"),
     "wide-aliases": (f"packages: [&a {'a' * 500_000}{', *a' * 9000}]", "its aliases stand for more"),
     "comma": (", cuda: 12.4", "not valid YAML"),
-    "expression": ("packages: ['a=1=^b{99999999999999999999}$']", "a large count"),
+    "expression": ("packages: ['a=1=^b{99999999999999999999}$']", "a count above 999"),
     "own-alias": ("packages: &a [*a]", "its aliases stand for more"),
 }
 
@@ -122,3 +124,36 @@ def test_ten_times_the_usual_work(tmp_path, server, grown):
     print(f"ten of {usual[grown]}: {before:.1f} s; one of {larger}: {after:.1f} s, {memory:.0f} MB", end=" ")
     assert memory < 300
     assert not IS_FULL or after < 1.3 * before
+
+
+MANY_CORES = """#include <string.h>
+int sched_getaffinity(int process, unsigned long size, char* cores) { memset(cores, 255, size); return 0; }"""
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("packer", ["zstd -1 --long=27", "xz --lzma2=preset=0,dict=64MiB"], ids=["zstd", "xz"])
+def test_memory_grows_with_neither_the_cores_nor_the_decompressors_windows(project, tmp_path, packer):
+    count = 16 if IS_FULL else 6
+    script = f"truncate -s 130M zeros; tar -c zeros | {packer} >one"
+    subprocess.run(script, shell=True, cwd=project.folder, check=True)
+    for number in range(count):
+        note = subprocess.check_output(packer, shell=True, input=bytes(number + 1))
+        (project.folder / f"{number}.tar").write_bytes((project.folder / "one").read_bytes() + note)
+    project.write(f"bundles: {[{'name': f'b{i}', 'path': f'{i}.tar'} for i in range(count)]}")
+    assert peak_megabytes(project, tmp_path) < 300
+
+
+@pytest.mark.unsanitized
+def test_memory_does_not_grow_with_a_binary_that_is_relocated(project, channel, tmp_path):
+    noise = random.Random(1).randbytes(10**6)
+    channel.add("a", "1", {"library": Relocated(noise + bytes(400 * 10**6), "binary")})
+    assert peak_megabytes(project.write("packages: [a]"), tmp_path) < 300
+
+
+def peak_megabytes(project, tmp_path):
+    project.wrapper = ["/usr/bin/time", "-f", "%M", "-o", tmp_path / "peak"]
+    project.output("fetch", LD_PRELOAD=standins.program(tmp_path / "cores.so", MANY_CORES, "-shared", "-fPIC"))
+    shutil.rmtree(project.cache)
+    megabytes = int((tmp_path / "peak").read_text()) / 1000
+    print(f"{megabytes:.0f} MB", end=" ")
+    return megabytes

@@ -228,7 +228,7 @@ def test_an_entity_tag_is_sent_back(project, channel, server):
 def test_an_index_that_is_not_one_is_refused(project, channel):
     channel.add("a", "1")
     index = channel.folder / f"{PLATFORM}/repodata.json"
-    for text in ("<html>Sign in</html>", "", index.read_text()[:-40]):
+    for text in ("<html>Sign in</html>", index.read_text()[:-40]):
         index.write_text(text)
         assert "cannot read the index of conda-forge" in project.write("packages: [a]").failure("lock")
 

@@ -2,9 +2,13 @@
 
 import base64
 import random
+import socket
+import socketserver
 import subprocess
+import threading
 
 import pytest
+import standins
 from web import Server
 
 NOISE = random.Random(3).randbytes(300_000)
@@ -27,6 +31,7 @@ def other(tmp_path):
 def secure(tmp_path):
     pem = tmp_path / "private.pem"
     command = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    command += " -addext basicConstraints=CA:FALSE"
     subprocess.run([*command.split(), "-keyout", pem, "-out", pem], check=True, capture_output=True)
     with Server(tmp_path / "mirror", pem) as https:
         https.variables = {"ENVRUN_CONDA_MIRROR": f"https://{https.address}", "CURL_CA_BUNDLE": pem}
@@ -109,7 +114,7 @@ def test_a_redirect_may_have_a_space(project, server):
 @pytest.mark.usefixtures("archive")
 def test_endless_redirects_and_one_to_a_file_are_refused(project, server):
     server.on_archives(*[lambda h: h.answer(302, Location=h.path)] * 20)
-    assert "without end" in project.failure("fetch")
+    assert "more than 10 times" in project.failure("fetch")
     server.on_archives(lambda h: h.answer(302, Location="file://" + h.translate_path(h.path)))
     assert "cannot fetch a" in project.failure("fetch")
 
@@ -135,12 +140,16 @@ def test_a_proxy_is_used(project, server, other):
     assert (server.requests, len(other.bodies)) == ([], 1)
 
 
-def test_an_index_may_say_that_its_files_lie_elsewhere(project, channel, server, archive):
+@pytest.mark.parametrize("served", [False, True])
+def test_an_index_may_say_that_its_files_lie_elsewhere(project, channel, server, archive, served):
     subdir = archive.parent.name
     channel.indexes[subdir] |= {"repodata_version": 2, "info": {"subdir": subdir, "base_url": "../../pool/"}}
     channel.write_index(subdir)
     (channel.folder.parent / "pool").mkdir()
     archive.rename(channel.folder.parent / "pool" / archive.name)
+    if not served:
+        spaced = channel.folder.parent.rename(channel.folder.parent.with_name("my mirror"))
+        project.variables["ENVRUN_CONDA_MIRROR"] = project.variables["PIP_INDEX_URL"].replace("no-index", spaced.name)
     assert_arrives(project)
     assert server.address not in project.lock.read_text()
 
@@ -170,3 +179,101 @@ def test_a_mirror_that_withholds_the_platforms_index(project, channel, server, o
     assert "status 403" in project.failure("lock")
     project.variables["ENVRUN_CONDA_MIRROR"] += f"|http://{other.address}"
     assert_arrives(project)
+
+
+def raw(*pieces):
+    def answer(handler):
+        for piece in pieces:
+            handler.wfile.write(piece)
+        return True
+
+    return answer
+
+
+@pytest.mark.usefixtures("archive")
+def test_a_login_page_that_arrives_in_pieces(project, server):
+    server.intercept = raw(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\n\n\r\n6\r\n<html>\r\n0\r\n\r\n")
+    assert "wants you to log in" in project.failure("lock")
+
+
+def test_a_cut_that_looks_like_the_end(project, server, archive):
+    left = [raw(b"HTTP/1.1 200 OK\r\nServer: x\r\nContent-Ty")]
+    server.intercept = lambda handler: handler.path.endswith(".zst") and bool(left) and left.pop()(handler)
+    project.output("lock")
+    server.on_archives(
+        raw(b"HTTP/1.1 200 OK\r\nContent-Ty"), raw(b"HTTP/1.0 200 OK\r\n\r\n", archive.read_bytes()[:9000])
+    )
+    assert_arrives(project)
+    assert server.bodies == [archive.stat().st_size - 9000]
+
+
+@pytest.mark.usefixtures("archive")
+def test_a_bundle_is_asked_for_as_it_is(project, server):
+    server.on_archives(lambda h: h.headers["Accept-Encoding"] != "identity" and h.answer(400))
+    assert_arrives(project)
+
+
+def test_a_proxy_that_wants_a_password_is_named(project, server, other):
+    other.intercept = lambda handler: handler.answer(407)
+    message = project.write("packages: [a]").failure("lock", http_proxy=f"http://{other.address}")
+    assert "the proxy answered with HTTP status 407" in message
+
+
+def test_a_socks_proxy_that_fails_is_tried_again(project, server):
+    greetings = []
+
+    class Refusal(socketserver.BaseRequestHandler):
+        def handle(self):
+            greetings.append(self.request.recv(100))
+            self.request.sendall(b"\5\xff")
+
+    with socketserver.TCPServer(("127.0.0.1", 0), Refusal) as proxy:
+        threading.Thread(target=proxy.serve_forever, args=[0.01], daemon=True).start()
+        project.write("packages: [a]").failure("lock", all_proxy=f"socks5://127.0.0.1:{proxy.server_address[1]}")
+        proxy.shutdown()
+    assert len(greetings) >= 4
+
+
+def test_on_windows_condas_certificate_variables_are_passed_over(project, secure, archive):
+    variables = secure.variables | {"CURL_CA_BUNDLE": "", "SSL_CERT_FILE": "absent.pem"}
+    assert ("absent.pem" in project.run("lock", **variables).stderr) == (archive.parent.name == "linux-64")
+
+
+@pytest.mark.linux
+def test_a_private_authority_serves_the_python_index_too(pip, index, secure):
+    index.wheel("lib", "1")
+    pip.variables |= {"PIP_INDEX_URL": f"https://{secure.address}/simple"}
+    pip.pins("pip: [lib]").output("fetch", CURL_CA_BUNDLE=secure.variables["CURL_CA_BUNDLE"])
+
+
+def resolver(tmp_path, body):
+    """Stands in for the name service, so that no lookup leaves the process."""
+    source = f"""#define _GNU_SOURCE
+        #include <dlfcn.h>
+        #include <netdb.h>
+        #include <unistd.h>
+        int getaddrinfo(const char* name, const char* port, const struct addrinfo* hints, struct addrinfo** found) {{
+            __typeof__(&getaddrinfo) real = dlsym(RTLD_NEXT, "getaddrinfo");
+            {body}
+        }}"""
+    return standins.program(tmp_path / "resolver.so", source, "-shared", "-fPIC")
+
+
+@pytest.mark.linux
+@pytest.mark.unsanitized
+@pytest.mark.usefixtures("archive")
+def test_a_name_lookup_that_hangs_is_left(project, server, tmp_path):
+    mirrors = f"http://mirror.test|http://{server.address}"
+    project.output("lock", ENVRUN_CONDA_MIRROR=mirrors, LD_PRELOAD=resolver(tmp_path, "for (;;) pause();"))
+
+
+@pytest.mark.linux
+@pytest.mark.unsanitized
+@pytest.mark.usefixtures("archive")
+def test_a_hosts_second_address_is_tried_when_the_first_is_silent(project, server, tmp_path):
+    body = 'real("127.0.0.2", port, hints, found); return real("127.0.0.1", port, hints, &(*found)->ai_next);'
+    # With its one place taken, it answers no more.
+    address = ("127.0.0.2", server.server_port)
+    with socket.create_server(address, backlog=0), socket.create_connection(address):
+        mirror = f"http://mirror.test:{server.server_port}"
+        project.output("lock", ENVRUN_CONDA_MIRROR=mirror, LD_PRELOAD=resolver(tmp_path, body))

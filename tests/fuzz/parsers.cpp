@@ -8,6 +8,7 @@
 #include "shims/guard/elf.hpp"
 #include "support/error.hpp"
 
+#include <simdjson.h>
 #include <sys/mman.h>
 
 namespace envrun {
@@ -40,8 +41,7 @@ void lock(std::string_view text) {
     const Lock read = parse_lock(std::string(text), "envrun.lock");
     try {
         // Bytes that are not UTF-8 are written as U+FFFD, which only makes the lock stale.
-        const std::string written = format_lock(read);
-        require(read.empty() || parse_lock(written, "envrun.lock") == read || contains(written, "\xEF\xBF\xBD"));
+        require(read.empty() || parse_lock(format_lock(read), "envrun.lock") == read || !simdjson::validate_utf8(text));
     } catch (const Error&) {
         require(false);
     }

@@ -25,7 +25,7 @@ std::string relocate_text(std::string_view text, const PackageFile& file, const 
 }
 
 // Each C string keeps its length, by padding, so that nothing after it moves.
-void relocate_binary(std::string_view bytes, const PackageFile& file, const std::string& prefix, const File& copy) {
+void relocate_binary(const File& original, const PackageFile& file, const std::string& prefix, const File& copy) {
     const std::string& placeholder = file.placeholder;
     if (prefix.size() > placeholder.size()) {
         throw Error(fmt::format("{} has room for a path of {} bytes, and the environment's has {}", file.path,
@@ -33,13 +33,21 @@ void relocate_binary(std::string_view bytes, const PackageFile& file, const std:
                     "", "set ENVRUN_CACHE to a shorter path");
     }
     const std::boyer_moore_horspool_searcher searcher(placeholder.begin(), placeholder.end());
-    copy.write_at(0, bytes);
-    for (const char* at = bytes.begin(); (at = std::search(at, bytes.end(), searcher)) != bytes.end();) {
-        const std::string_view text(at, std::find(at, bytes.end(), '\0'));
-        std::string replaced = replace_all(text, placeholder, prefix);
-        replaced.resize(text.size());
-        copy.write_at(static_cast<std::uint64_t>(at - bytes.begin()), replaced);
-        at = text.end();
+    std::string block(std::min<std::uint64_t>(original.size(), 256U << 10U), '\0');
+    for (std::uint64_t offset = 0, size = original.size(); offset < size;) {
+        const std::string_view read = head(block, original.read_at(offset, block));
+        // No string is split between two blocks.
+        const std::string_view bytes = offset + read.size() < size ? head(read, read.rfind('\0') + 1) : read;
+        for (const char* at = bytes.begin(); (at = std::search(at, bytes.end(), searcher)) != bytes.end();) {
+            const std::string_view text(at, std::find(at, bytes.end(), '\0'));
+            std::string replaced = replace_all(text, placeholder, prefix);
+            replaced.resize(text.size());
+            std::ranges::copy(replaced, block.begin() + (at - bytes.begin()));
+            at = text.end();
+        }
+        copy.write_at(offset, bytes);
+        offset += bytes.size();
+        block.resize(bytes.empty() ? 2 * block.size() : block.size());
     }
 }
 
@@ -68,11 +76,11 @@ std::vector<std::pair<std::string, std::string>> script_files(const std::string&
 
 bool needs_relocation(const PackageFile& file) { return !file.placeholder.empty(); }
 
-void relocate(std::string_view content, const PackageFile& file, const std::string& prefix, const File& copy) {
+void relocate(const File& original, const PackageFile& file, const std::string& prefix, const File& copy) {
     if (file.is_binary) {
-        relocate_binary(content, file, prefix, copy);
+        relocate_binary(original, file, prefix, copy);
     } else {
-        copy.write_at(0, relocate_text(content, file, prefix));
+        copy.write_at(0, relocate_text(original.read_all(), file, prefix));
     }
 }
 

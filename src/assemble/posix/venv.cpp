@@ -1,4 +1,5 @@
 #include "assemble/venv.hpp"
+
 #include "assemble/relocation.hpp"
 
 #include <fmt/format.h>
@@ -36,9 +37,9 @@ void link_into_environment(const Layer& layer, const Environment& environment, c
         }
         for (const std::string& name : list_folder(prefix / folder)) {
             const Path link = layer.folder() / folder / name;
-            const bool is_wanted =
-                matches_any_glob(fmt::format("{}/{}", folder, name),
-                                 "bin/python:bin/python3:bin/python3.?:bin/python3.??:lib/lib*.so*:./conda-meta");
+            const bool is_wanted = matches_any_glob(
+                fmt::format("{}/{}", folder, name),
+                "bin/python:bin/python3:bin/python3.?:bin/python3.??:bin/python3.??t:lib/lib*.so*:./conda-meta");
             if (is_wanted && old_root.empty() && !entry_exists(link)) {
                 make_symbolic_link(prefix / folder / name, link);
             } else if (is_wanted && !is_plain_file(link)) {

@@ -27,9 +27,10 @@ bool needs_relocation(const PackageFile& file) {
     return !file.placeholder.empty() && (!file.is_binary || matches_any_file_glob(file.destination, "Scripts/*.exe"));
 }
 
-void relocate(std::string_view content, const PackageFile& file, const std::string& prefix, const File& copy) {
+void relocate(const File& original, const PackageFile& file, const std::string& prefix, const File& copy) {
+    const std::string content = original.read_all();
     if (content.starts_with("MZ") || file.is_binary) {
-        copy.write_at(0, with_launcher_python(std::string(content), file.placeholder, prefix + "\\python.exe"));
+        copy.write_at(0, with_launcher_python(content, file.placeholder, prefix + "\\python.exe"));
     } else {
         // With slashes, since a backslash would begin an escape in the strings of most languages.
         copy.write_at(0, replace_all(content, file.placeholder, replace_all(prefix, "\\", "/")));

@@ -60,7 +60,15 @@ void check_exists(const Manifest& manifest, std::string_view platform, const Req
     if (std::ranges::any_of(candidates, [&](const Candidate& candidate) { return candidate.satisfies(wanted); })) {
         return;
     }
-    const std::string where = fmt::format("{} for {}", listing(manifest.channels, "or"), platform);
+    const std::string where = fmt::format(
+        "{} for {}", wanted.channel().empty() ? listing(manifest.channels, "or") : wanted.channel(), platform);
+    if (!candidates.empty() && !candidates.front().bundle.source.empty() &&
+        !wanted.matches_channel(candidates.front().bundle.source)) {
+        throw unsatisfiable(manifest, request.line,
+                            fmt::format("`{}` is wanted from both {} and {}", wanted.name(),
+                                        candidates.front().bundle.source, wanted.channel()),
+                            "remove one of the two");
+    }
     if (candidates.empty()) {
         const std::optional<std::string> meant = conda_name_of(wanted.name()) != wanted.name()
                                                      ? conda_name_of(wanted.name())

@@ -29,7 +29,12 @@ std::uint64_t in_milliseconds(std::uint64_t timestamp) {
 } // namespace
 
 bool Candidate::satisfies(const MatchSpec& spec) const {
-    return spec.versions().contains(*version) && spec.matches_build(build, build_number);
+    return spec.versions().contains(*version) && satisfies_but_for_version(spec);
+}
+
+bool Candidate::satisfies_but_for_version(const MatchSpec& spec) const {
+    return spec.matches_build(build, build_number) && spec.matches_subdir(folder_of(bundle.path)) &&
+           (bundle.source.empty() || spec.matches_channel(bundle.source));
 }
 
 const Version* Catalogue::intern_version(std::string_view text) {
@@ -55,14 +60,17 @@ void Catalogue::read_records(const std::string& name, const ChannelIndex& source
     for (const auto& [file_name, record] : document.root().members()) {
         Candidate candidate{{name, std::string(record.text("version")), source.channel,
                              source.subdir + "/" + std::string(file_name), record.number("size"),
-                             lower_case(record.text("sha256"))},
+                             lower_case(record.text("sha256")),
+                             name == "python" ? std::string(record.text("python_site_packages_path")) : ""},
                             intern_version(record.text("version")),
                             std::string(record.text("build")),
                             record.number("build_number"),
                             in_milliseconds(record.number("timestamp")),
+                            in_milliseconds(record.number("indexed_timestamp")),
                             words(record.text("track_features"), " ,").size() + record.items("track_features").size(),
                             record.texts("depends"),
                             record.texts("constrains")};
+        candidate.published = candidate.published > 0 ? candidate.published : candidate.timestamp;
         // A file that cannot be verified cannot be locked.
         if (candidate.version != nullptr && is_sha256(candidate.bundle.sha256) && candidate.bundle.size > 0 &&
             is_package_file_name(file_name) && matches_any_glob(file_name, "*.conda:*.tar.bz2")) {
@@ -88,15 +96,18 @@ void Catalogue::set_cutoff(std::uint64_t milliseconds, Strings exempt) {
 const std::vector<Candidate>& Catalogue::candidates(const std::string& name) {
     const auto [entry, is_new] = candidates_.try_emplace(name);
     if (is_new && !name.starts_with("__")) {
-        std::string channel = chosen_channels_.contains(name) ? chosen_channels_[name] : "";
+        const auto chosen = with_chosen_channels_.find(name);
+        std::string channel;
         for (const ChannelIndex& source : indexes_) {
-            if ((channel.empty() || channel == source.channel) && !source.index.records_of(name).empty()) {
+            const bool is_allowed =
+                chosen == with_chosen_channels_.end() || chosen->second.matches_channel(source.channel);
+            if ((channel.empty() ? is_allowed : channel == source.channel) && !source.index.records_of(name).empty()) {
                 channel = source.channel;
                 read_records(name, source, entry->second);
             }
         }
         std::ranges::sort(entry->second, is_better);
-        const auto is_of_its_day = [&](const Candidate& candidate) { return candidate.timestamp < cutoff_; };
+        const auto is_of_its_day = [&](const Candidate& candidate) { return candidate.published < cutoff_; };
         // These come with Python unasked, so later ones will do where there are no others.
         if (matches_any_glob(name, "pip:setuptools:wheel:packaging:python_abi")) {
             std::stable_partition(entry->second.begin(), entry->second.end(), is_of_its_day);

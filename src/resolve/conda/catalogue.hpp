@@ -9,12 +9,15 @@ namespace envrun {
 // One file in a channel.
 struct Candidate {
     [[nodiscard]] bool satisfies(const MatchSpec& spec) const;
+    [[nodiscard]] bool satisfies_but_for_version(const MatchSpec& spec) const;
 
     LockedBundle bundle;
     const Version* version = nullptr;
     std::string build;
     std::uint64_t build_number = 0;
     std::uint64_t timestamp = 0;
+    // When the channel took it in, if it says so; else when it was built.
+    std::uint64_t published = 0;
     std::size_t tracked_features = 0;
     Strings depends;
     Strings constrains;
@@ -25,12 +28,12 @@ class Catalogue {
 public:
     explicit Catalogue(std::vector<ChannelIndex> indexes) : indexes_(std::move(indexes)) {}
 
-    // A name otherwise comes from the first channel that has it, and from no other.
-    void choose_channel(const std::string& name, const std::string& channel) { chosen_channels_[name] = channel; }
+    // A name otherwise comes from the first channel that has it, and from no other. Call it first.
+    void choose_channel(const MatchSpec& wanted) { with_chosen_channels_.emplace(wanted.name(), wanted); }
     // A property of the target machine, such as __glibc.
     void set_virtual(const std::string& name, const std::string& version, const std::string& build = "0");
 
-    // Leaves out what was published from this time on, but for `exempt` and all that they may depend on. Call it first.
+    // Leaves out what was published from this time on, but for `exempt` and all that they may depend on. Call it next.
     void set_cutoff(std::uint64_t milliseconds, Strings exempt);
 
     // The best first, in conda's order.
@@ -43,7 +46,7 @@ private:
 
     std::vector<ChannelIndex> indexes_;
     std::uint64_t cutoff_ = UINT64_MAX;
-    std::map<std::string, std::string> chosen_channels_;
+    std::map<std::string, MatchSpec> with_chosen_channels_;
     std::unordered_map<std::string, std::optional<Version>> versions_;
     std::unordered_map<std::string, std::vector<Candidate>> candidates_;
 };

@@ -28,11 +28,7 @@ public:
         }
         add_compiler();
         for (const Written& package : manifest_.packages) {
-            const MatchSpec wanted(package.text);
-            if (!wanted.channel().empty()) {
-                catalogue_.choose_channel(wanted.name(), wanted.channel());
-            }
-            add({fmt::format("`{}`", package.text), package.line, {wanted}});
+            add({fmt::format("`{}`", package.text), package.line, {MatchSpec(package.text)}});
         }
         add_installers();
         add_machine();
@@ -179,7 +175,8 @@ private:
                      : Version(glibc.text) < Version("2.34") ? "4.18"
                                                              : "5.14");
         } else {
-            describe(machine, "__win", "10");
+            // The oldest that envrun runs on.
+            describe(machine, "__win", "10.0.18362");
         }
         add(std::move(machine));
     }

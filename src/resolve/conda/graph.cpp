@@ -8,8 +8,8 @@
 namespace envrun {
 namespace {
 
-constexpr const char* unreadable =
-    " (in a form that envrun cannot read)"; // The virtual packages that a key of the manifest sets.
+constexpr const char* unreadable = " (in a form that envrun cannot read)";
+// The virtual packages that a key of the manifest sets.
 constexpr std::string_view chosen_virtuals = "__glibc:__cuda";
 
 std::optional<MatchSpec> parse_if_supported(const std::string& text) {
@@ -82,7 +82,7 @@ Graph::Nodes Graph::reach_matching(const MatchSpec& spec, bool only_own_release)
             version_matches =
                 spec.versions().contains(*version) && (!only_own_release || is_own_release(*version, spec.versions()));
         }
-        if (version_matches && spec.matches_build(candidate.build, candidate.build_number)) {
+        if (version_matches && candidate.satisfies_but_for_version(spec)) {
             found.push_back(reach(candidate, rank));
         }
     }

@@ -34,6 +34,10 @@ struct Group {
 
 std::unordered_map<std::string, Group> group_by_package(std::string& repodata) {
     std::unordered_map<std::string, Group> groups;
+    // An empty file is an index of nothing (CEP 36).
+    if (trim(repodata).empty()) {
+        return groups;
+    }
     scan_json_objects(repodata, [&](const std::vector<std::string_view>& keys, const auto& source) {
         if (keys[0] == "info") {
             const std::string_view info = source();
@@ -115,6 +119,11 @@ std::string_view Index::records_of(std::string_view name) const {
 std::string Index::base_url() const {
     const std::string_view info = records_of(info_name);
     return info.empty() ? "" : std::string(JsonDocument(info).root().text("base_url"));
+}
+
+std::string Index::base_channel() const {
+    const std::string_view info = records_of(info_name);
+    return info.empty() ? "" : std::string(JsonDocument(info).root().member("channel_relations").text("base"));
 }
 
 Strings Index::names() const {

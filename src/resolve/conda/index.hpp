@@ -22,6 +22,8 @@ public:
     [[nodiscard]] Strings names() const;
     // Where its packages lie, if not beside it.
     [[nodiscard]] std::string base_url() const;
+    // The channel that it says it builds on (CEP 42), as "../conda-forge".
+    [[nodiscard]] std::string base_channel() const;
 
 private:
     std::shared_ptr<MappedFile> file_;

@@ -95,7 +95,7 @@ private:
             return size > largest_index ? "it is larger than the limit of " + human_size(largest_index) : "";
         };
         const auto begin = [this, limited](const BodyStart& start) {
-            body_.emplace().reserve(std::min<std::uint64_t>(start.length, largest_index));
+            body_.emplace().reserve(start.length > largest_index ? 0 : start.length);
             prefer_large_pages(body_->data(), body_->capacity());
             return limited(length_ = start.length);
         };
@@ -155,18 +155,46 @@ void download(std::vector<Refresh>& refreshes, const Network& network) {
     network.reporter.show({});
 }
 
-void add_indexes(const std::string& channel, const std::string& address, bool is_last_resort, std::string_view platform,
-                 const Network& network, std::vector<ChannelIndex>& indexes) {
+// Its folder for the platform, and then noarch.
+std::vector<Refresh> refresh_channel(const std::string& channel, const std::string& address, bool is_last_resort,
+                                     std::string_view platform, const Network& network) {
     std::vector<Refresh> refreshes;
     for (const std::string_view subdir : {platform, std::string_view("noarch")}) {
         refreshes.emplace_back(channel, std::string(subdir), address, is_last_resort, network.cache);
     }
     download(refreshes, network);
     parallel_for(refreshes.size(), [&](std::size_t i) { refreshes[i].convert(); });
-    // A channel may lack one of its two folders, but not both.
-    if (refreshes.front().is_absent() && (refreshes.back().is_absent() || !is_last_resort)) {
-        throw refreshes.front().absence();
+    return refreshes;
+}
+
+// A channel may lack one of its two folders, but so may a mirror that has only a part of it.
+std::vector<Refresh> refresh_from_best_mirror(const std::string& channel, const Strings& mirrors,
+                                              std::string_view platform, const Network& network) {
+    std::vector<Refresh> only_noarch;
+    for (const std::string& mirror : mirrors) {
+        const bool is_last = &mirror == &mirrors.back();
+        try {
+            std::vector<Refresh> refreshes = refresh_channel(channel, mirror, is_last, platform, network);
+            if (!refreshes.front().is_absent() || (is_last && !refreshes.back().is_absent())) {
+                return refreshes;
+            }
+            const Error absence = refreshes.front().absence();
+            if (only_noarch.empty() && !refreshes.back().is_absent()) {
+                only_noarch = std::move(refreshes);
+            }
+            throw Error(absence);
+        } catch (const Error& error) {
+            if (is_last && only_noarch.empty()) {
+                throw;
+            }
+            network.reporter.note(fmt::format("{}: {}; {}", error.what(), error.cause(),
+                                              is_last ? "going on with noarch alone" : "trying the next mirror"));
+        }
     }
+    return only_noarch;
+}
+
+void add_indexes(std::vector<Refresh> refreshes, const Network& network, std::vector<ChannelIndex>& indexes) {
     for (Refresh& refresh : refreshes) {
         if (!refresh.is_absent()) {
             indexes.push_back(refresh.take());
@@ -177,24 +205,26 @@ void add_indexes(const std::string& channel, const std::string& address, bool is
     }
 }
 
+void mention_base_channel(const ChannelIndex& source, const Strings& channels, Reporter& reporter) {
+    const std::string reference = source.index.base_channel();
+    const std::string base = (Path(source.channel) / reference).lexically_normal().generic_string();
+    const auto is_base = [&](const std::string& channel) { return words(channel, "/") == words(base, "/"); };
+    if (!reference.empty() && std::none_of(channels.begin(), std::ranges::find(channels, source.channel), is_base)) {
+        reporter.note(
+            fmt::format("{} says that it builds on the channel at {}, which `channels` does not list before it",
+                        source.channel, reference));
+    }
+}
+
 } // namespace
 
 std::vector<ChannelIndex> load_indexes(const Strings& channels, std::string_view platform, ChannelAddresses& addresses,
                                        const Network& network) {
     std::vector<ChannelIndex> indexes;
     for (const std::string& channel : channels) {
-        const Strings mirrors = addresses.addresses_of(channel);
-        for (const std::string& mirror : mirrors) {
-            try {
-                add_indexes(channel, mirror, &mirror == &mirrors.back(), platform, network, indexes);
-                break;
-            } catch (const Error& error) {
-                if (&mirror == &mirrors.back()) {
-                    throw;
-                }
-                network.reporter.note(fmt::format("{}: {}; trying the next mirror", error.what(), error.cause()));
-            }
-        }
+        add_indexes(refresh_from_best_mirror(channel, addresses.addresses_of(channel), platform, network), network,
+                    indexes);
+        mention_base_channel(indexes.back(), channels, network.reporter);
     }
     return indexes;
 }

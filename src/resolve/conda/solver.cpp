@@ -40,7 +40,8 @@ Graph::Nodes nodes_of(const std::vector<LockedBundle>& bundles, const Graph& gra
     Graph::Nodes found;
     for (const LockedBundle& bundle : bundles) {
         for (const std::size_t node : graph.named(bundle.name)) {
-            if (graph.nodes()[node].candidate->bundle == bundle) {
+            if (const LockedBundle& offered = graph.nodes()[node].candidate->bundle;
+                offered.source == bundle.source && offered.path == bundle.path && offered.sha256 == bundle.sha256) {
                 found.push_back(node);
             }
         }
@@ -235,6 +236,13 @@ private:
     bool prefers_gpu_builds_;
 };
 
+std::string_view why_unmet(const Graph::Edge& edge) {
+    return !edge.targets.empty()         ? ""
+           : edge.text.starts_with("__") ? ", which not every machine of this platform has"
+           : contains(edge.text, "::")   ? ", and that name is taken from another channel, if from any"
+                                         : ", which no channel has";
+}
+
 // What the last package of a conflict needs that the other requests rule out: once for each kind of need.
 Strings unmet_needs(std::vector<Request> conflict, const Graph& graph) {
     constexpr std::size_t most_solves = 30;
@@ -278,8 +286,7 @@ Strings unmet_needs(std::vector<Request> conflict, const Graph& graph) {
                                                                                         : package_name_in(edge->text))
                 .second) {
             reasons.push_back(fmt::format("{} {} needs {}{}", node.candidate->bundle.name,
-                                          node.candidate->bundle.version, edge->text,
-                                          edge->targets.empty() ? ", which no channel has" : ""));
+                                          node.candidate->bundle.version, edge->text, why_unmet(*edge)));
         }
     }
     return reasons;

@@ -69,7 +69,12 @@ Error explain(const Manifest& manifest, std::string_view platform, Catalogue& ca
 
 } // namespace
 
-void limit_to_date(Catalogue& catalogue, const Manifest& manifest, std::string_view platform) {
+void narrow_catalogue(Catalogue& catalogue, const Manifest& manifest, std::string_view platform) {
+    for (const Written& package : manifest.packages) {
+        if (const MatchSpec wanted(package.text); !wanted.channel().empty()) {
+            catalogue.choose_channel(wanted);
+        }
+    }
     if (manifest.as_of.text.empty()) {
         return;
     }
@@ -80,11 +85,6 @@ void limit_to_date(Catalogue& catalogue, const Manifest& manifest, std::string_v
     }
     if (manifest.python.is_pinned()) {
         exempt.emplace_back("python");
-    }
-    for (const Written& package : manifest.packages) {
-        if (const MatchSpec wanted(package.text); !wanted.channel().empty()) {
-            catalogue.choose_channel(wanted.name(), wanted.channel());
-        }
     }
     catalogue.set_cutoff(manifest.as_of_time, exempt);
 }

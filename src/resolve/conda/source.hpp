@@ -9,7 +9,7 @@ namespace envrun {
 std::vector<LockedBundle> lock_conda_packages(const Manifest& manifest, std::string_view platform, Catalogue& catalogue,
                                               const Previous& previous);
 
-// Applies `as-of`, to all but the pins and envrun's own tools.
-void limit_to_date(Catalogue& catalogue, const Manifest& manifest, std::string_view platform);
+// Applies the channels that requirements name; and `as-of`, to all but the pins and envrun's own tools.
+void narrow_catalogue(Catalogue& catalogue, const Manifest& manifest, std::string_view platform);
 
 } // namespace envrun

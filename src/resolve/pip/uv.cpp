@@ -98,6 +98,9 @@ Uv::Uv(const Environment& environment, Variables variables, Path project, const 
                        {"UV_SYSTEM_CERTS", "1"},
                        // An extra index comes first, as +cu118 builds need, but does not hide the main one.
                        {"UV_INDEX_STRATEGY", "unsafe-first-match"}});
+    if (const std::string bundle(lookup(variables_, "CURL_CA_BUNDLE")); !bundle.empty() && !on_windows) {
+        variables_["SSL_CERT_FILE"] = bundle;
+    }
     variables_["UV_PYTHON_DOWNLOADS"] = "never";
 }
 

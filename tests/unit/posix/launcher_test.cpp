@@ -9,7 +9,7 @@ namespace {
 
 struct Launch {
     Launch() {
-        plan.environment = {{}, "/e", "", "12.4", "8.9", "3.10", "gcc", {"75", "86", "87", "90"}, {}, {}, {}};
+        plan.environment = {{}, "/e", "", "12.4", "8.9", "3.10", "", "gcc", {"75", "86", "87", "90"}, {}, {}, {}};
         facts.compiler = "/e/shims/g++";
         facts.project_folder = "/project";
         facts.uses_guard = true;

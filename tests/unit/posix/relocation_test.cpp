@@ -10,7 +10,9 @@ namespace {
 std::string moved(const std::string& content, const std::string& prefix, bool is_binary = false,
                   const char* path = "bin/x") {
     const File copy = File::create_temporary(fs::temp_directory_path());
-    relocate(content, {path, path, PackageFile::Kind::file, "/placeholder", is_binary, false}, prefix, copy);
+    const File original = File::create_temporary(fs::temp_directory_path());
+    original.write_at(0, content);
+    relocate(original, {path, path, PackageFile::Kind::file, "/placeholder", is_binary, false}, prefix, copy);
     return copy.read_all();
 }
 
@@ -19,6 +21,15 @@ std::string moved(const std::string& content, const std::string& prefix, bool is
 TEST_CASE("a binary keeps its length and its strings' ends") {
     CHECK(moved("a/placeholder/x:/placeholder\0b"s, "/ten-bytes", true) == "a/ten-bytes/x:/ten-bytes\0\0\0\0\0b"s);
     CHECK_HAS(failure_of([] { return moved("/placeholder", "/far-too-long-a-prefix", true); }), "shorter path");
+}
+
+TEST_CASE("a string in a large binary is found wherever it lies, and however long it is") {
+    for (const char filler : {'\0', 'x'}) {
+        for (std::size_t before = (256U << 10U) - 20; before < (256U << 10U) + 2; ++before) {
+            const std::string start(before, filler);
+            CHECK(moved(start + "/placeholder/x\0b"s, "/ten-bytes", true) == start + "/ten-bytes/x\0\0\0b"s);
+        }
+    }
 }
 
 TEST_CASE("a #! line that the kernel could not read is rewritten") {

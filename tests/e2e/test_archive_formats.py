@@ -1,0 +1,158 @@
+"""tar, ZIP and .conda files as other tools really write them."""
+
+import bz2
+import hashlib
+import io
+import random
+import struct
+import subprocess
+import tarfile
+import zipfile
+import zlib
+
+import pytest
+from channel import PLATFORM, Link, compress, tar_of
+
+
+def unpacked(project, data):
+    (project.folder / "own").write_bytes(data)
+    folder = project.write("bundles: [{name: own, path: own}]").prefix() / "opt/own"
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def refusal(project, data):
+    (project.folder / "own").write_bytes(data)
+    return project.write("bundles: [{name: own, path: own}]").failure("true")
+
+
+def zip_of(members, method=zipfile.ZIP_STORED, comment=b""):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", method) as archive:
+        for name, data in members:
+            archive.writestr(name, data)
+        archive.comment = comment
+    return buffer.getvalue()
+
+
+def hard_link(target):
+    entry = tarfile.TarInfo()
+    entry.type, entry.linkname = tarfile.LNKTYPE, target
+    return entry
+
+
+@pytest.mark.parametrize("first", ["PKG-INFO", "#!x"])
+def test_a_tar_whose_first_name_looks_like_another_format(project, first):
+    assert unpacked(project, tar_of([(first, "a"), ("z", "b")])) == {first: b"a", "z": b"b"}
+
+
+def test_a_file_that_tar_was_given_twice(project):
+    assert unpacked(project, tar_of([("f", "a"), ("f", hard_link("f")), ("g", "")])) == {"f": b"a", "g": b""}
+
+
+def test_a_tar_that_would_lose_something_is_refused(project):
+    link, buffer = hard_link("f"), io.BytesIO()
+    link.name, link.size, link.pax_headers = "h", 3, {"comment": "x"}
+    with tarfile.open(fileobj=buffer, mode="w") as tar:
+        tar.addfile(tarfile.TarInfo("f"))
+        tar.addfile(link, io.BytesIO(b"abc"))
+    assert "content of its own" in refusal(project, buffer.getvalue())
+    assert "not a valid archive" in refusal(project, tar_of([("x" * 200, "")]).replace(b"210 path", b"2x0 path"))
+    assert "empty file" in refusal(project, b"")
+
+
+def test_bzip2_with_padding_and_cut_between_two_entries(project):
+    tar = tar_of([("f", "a"), ("g", "b")])
+    assert unpacked(project, bz2.compress(tar) + bytes(3_000_000)) == {"f": b"a", "g": b"b"}
+    assert "has no end" in refusal(project, bz2.compress(tar[:1024]) + bz2.compress(tar[1024:])[:30])
+
+
+@pytest.mark.linux
+def test_a_makeself_file_of_ones_own_keeps_every_name(project, tmp_path):
+    (tmp_path / "content").mkdir()
+    for name in ("insight.h", "a.run"):
+        (tmp_path / "content" / name).touch()
+    subprocess.run(["makeself", "--quiet", tmp_path / "content", tmp_path / "a.run", "label", "true"], check=True)
+    assert unpacked(project, (tmp_path / "a.run").read_bytes()) == {"insight.h": b"", "a.run": b""}
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2])
+def test_a_zip_file_keeps_its_names_as_they_are(project, method):
+    files = {"e\u0301": b"1", "\u00e9": b"2", "\u6570/\u212b": bytes(600_000), "empty": b""}
+    assert unpacked(project, zip_of(files.items(), method, comment=b"c" * 20_000)) == files
+
+
+def test_a_zip_file_from_windows(project):
+    renamed, in_folder = zipfile.ZipInfo("new"), zipfile.ZipInfo("lib\\cafX")
+    stale_name = b"\1" + struct.pack("<I", zlib.crc32(b"old")) + b"old"
+    renamed.extra, in_folder.create_system = struct.pack("<HH", 0x7075, len(stale_name)) + stale_name, 0
+    data = zip_of([(renamed, "a"), (in_folder, "b")]).replace(b"cafX", "caf\u00e9".encode("cp437"))
+    assert unpacked(project, data) == {"new": b"a", "lib/caf\u00e9": b"b"}
+
+
+@pytest.mark.linux
+def test_a_zip_files_links_and_programs(project):
+    link, program = zipfile.ZipInfo("bin/link"), zipfile.ZipInfo("bin/tool")
+    link.external_attr, program.external_attr = 0o120777 << 16, 0o100755 << 16
+    unpacked(project, zip_of([(link, "tool"), (program, "#!/bin/sh\necho ran"), ("other", "")]))
+    assert project.output("link") == "ran"
+    assert "outside the bundle" in refusal(project, zip_of([(link, "../../..")]))
+    assert "outside the bundle" in refusal(project, zip_of([("../escaped", "")]))
+
+
+def test_a_damaged_zip_file_is_refused(project):
+    data = zip_of([("f", "content" * 100)], zipfile.ZIP_DEFLATED)
+    assert "cannot unpack own" in refusal(project, data.replace(struct.pack("<I", 700), struct.pack("<I", 1000)))
+    assert "cannot unpack own" in refusal(project, zip_of([("f", "content")]).replace(b"content", b"changed"))
+    assert "cannot unpack own" in refusal(project, data[:-30])
+
+
+def by_hand(members, descriptors):
+    """A member's descriptor is None where its size comes first, and else the bytes that open what follows its data."""
+    body = directory = b""
+    for (name, data), descriptor in zip(members, descriptors, strict=True):
+        facts, flags = struct.pack("<3I", zlib.crc32(data), len(data), len(data)), 0 if descriptor is None else 8
+        start, lengths = struct.pack("<5H", 20, flags, 0, 0, 33), struct.pack("<2H", len(name), 0)
+        directory += b"PK\1\2\24\3" + start + facts + lengths + bytes(10) + struct.pack("<I", len(body)) + name.encode()
+        body += b"PK\3\4" + start + (bytes(12) if flags else facts) + lengths + name.encode() + data
+        body += descriptor + facts if flags else b""
+    return body + directory + struct.pack("<4s4H2IH", b"PK\5\6", 0, 0, 3, 3, len(directory), len(body), 0)
+
+
+def with_a_superseded_member(members):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr(members[1][0], compress("zstd", tar_of([("old", "")])))
+        archive.filelist.clear()
+        archive.NameToInfo.clear()
+        for name, data in members:
+            archive.writestr(name, data)
+    return buffer.getvalue()
+
+
+REPACKED = {
+    "mixed": lambda members: by_hand(members, [None, b"PK\7\x08", b"PK\7\x08"]),
+    "bare-descriptors": lambda members: by_hand(members, [b""] * 3),
+    "extra": lambda members: zip_of([*members, ("__MACOSX/._" + members[1][0], "x" * 100)]),
+    "superseded": with_a_superseded_member,
+}
+
+
+@pytest.mark.parametrize("way", REPACKED)
+def test_a_conda_file_is_what_its_directory_says(project, channel, way):
+    data = random.Random(1).randbytes(200_000) + b"PK\7\x08" + random.Random(2).randbytes(200_000)
+    path = channel.add("a", "1", {"data": data})
+    with zipfile.ZipFile(path) as archive:
+        repacked = REPACKED[way]([(name, archive.read(name)) for name in archive.namelist()])
+    path.write_bytes(repacked)
+    record = channel.indexes[PLATFORM]["packages.conda"][path.name]
+    record |= {"size": len(repacked), "sha256": hashlib.sha256(repacked).hexdigest()}
+    channel.write_index(PLATFORM)
+    assert (project.write("packages: [a]").prefix() / "data").read_bytes() == data
+    assert list(project.cache.glob("v1/bundles/*/old")) == []
+
+
+def test_an_old_package_with_accents_in_its_names(project, channel):
+    files = {"e\u0301": "a", "\u212b": "b", "link": Link("e\u0301")}
+    channel.add("a", "1", files, suffix=".tar.bz2", info={"paths.json": None, "files": "e\u0301\n\u212b"})
+    prefix = project.write("packages: [a]").prefix()
+    assert [(prefix / name).read_text() for name in ("e\u0301", "\u212b")] == ["a", "b"]

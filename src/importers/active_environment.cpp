@@ -50,9 +50,16 @@ Spec read_active_environment(const Variables& variables, const Path& project) {
     }
     for (const Path& file : paths_matching(prefix, "conda-meta/*.json")) {
         const JsonDocument record(read_file(file));
-        const std::string_view address = record.root().text("url");
-        add_conda_address(
-            address.empty() ? "conda-forge/noarch/" + file.stem().string() + ".conda" : std::string(address), spec);
+        if (const std::string_view address = record.root().text("url"); !address.empty()) {
+            add_conda_address(address, spec);
+        } else {
+            spec.add_channel(record.root().text("channel"));
+            spec.add_conda(fmt::format("{}={}={}", record.root().text("name"), record.root().text("version"),
+                                       record.root().text("build")));
+        }
+    }
+    if (contains(read_file_if_present(prefix / "conda-meta/state").value_or(""), "env_vars")) {
+        spec.leave_out("its variables; write those that the job needs under `env`");
     }
     for (const Path& folder : paths_matching(prefix, on_windows ? "Lib/site-packages/*-*.dist-info"
                                                                 : "lib/python*/site-packages/*-*.dist-info")) {

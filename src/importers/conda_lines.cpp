@@ -24,6 +24,8 @@ constexpr std::string_view plumbing =
     "c-compiler:cxx-compiler:compilers:vc:vc14_runtime:vcomp14:vs20??_runtime:ucrt:m2w64-*:m2-*:msys2-*:icc_rt:"
     "libcxx*:appnope:ca-certificates:openssl:sqlite:libsqlite:tk:xz:zlib:libzlib:bzip2:readline:ncurses:libedit:libffi:"
     "libuuid:libnsl:libxcrypt:tzdata:pytorch-mutex:mkl_fft:mkl_random:mkl-service";
+// Those of them that a project may want for their own sake, and then names with no version.
+constexpr std::string_view ordinary_libraries = "openssl:sqlite:tk:xz:zlib:bzip2:readline:ncurses:libffi:libuuid";
 constexpr std::string_view windows_only = "pywin32*:pywinpty:winpty:wincertstore:win_inet_pton:pyreadline*";
 
 // Returns whether the manifest's keys stand for it in full.
@@ -33,13 +35,18 @@ bool take_pin(Spec& spec, const std::string& name, const std::string& version, c
     if (matches_any_glob(name, with_nvcc)) {
         spec.add_clue("nvcc", "needed", text);
     }
+    if (release.empty() && range != "*" && matches_any_glob(name, "cudatoolkit*:cuda:cuda-toolkit:cuda-version")) {
+        spec.leave_out(std::string(text) + ", which names no one release; --cuda chooses");
+    }
     if (name == "python") {
         spec.add_clue(contains(version, ".") ? "python" : "python-range", contains(version, ".") ? version : range,
                       text);
     } else if (name == "cudnn") {
         spec.add_clue("cudnn", contains(version, ".") ? Version(version).release() : version, text, built_for);
+        return !version.empty();
     } else if (matches_any_glob(name, compilers)) {
         spec.add_clue("compiler", version, text);
+        spec.add_clue("compiler-package", "named", text);
     } else if (matches_any_glob(name, "cudatoolkit:pytorch-cuda:cuda??:cuda1??")) {
         spec.add_clue("cuda", matches_any_glob(name, "cuda??:cuda1??") ? cuda_after("cuda", name) : release, text,
                       built_for);
@@ -53,24 +60,36 @@ bool take_pin(Spec& spec, const std::string& name, const std::string& version, c
     return true;
 }
 
+// The name of the public channel that an address is a copy of, by its last parts; else the address.
+std::string public_name_of(std::string_view address) {
+    const std::string_view whole = head(address, address.find_last_not_of('/') + 1);
+    const std::string_view without_label = head(whole, whole.find("/label/"));
+    const std::string_view name = file_name_of(without_label);
+    const bool is_public = file_name_of(folder_of(without_label)) == "cloud" ||
+                           matches_any_glob(name, "conda-forge:pytorch:nvidia:bioconda:pyg");
+    return std::string(is_public ? tail(whole, without_label.size() - name.size()) : whole);
+}
+
 } // namespace
 
 void Spec::add_channel(std::string_view channel) {
-    const Strings parts = words(channel, "/");
-    std::string name = parts.empty() ? "nodefaults" : std::string(channel);
-    // A mirror is a setting of the machine.
-    if (contains(channel, "://") &&
-        (has(parts, "cloud") || matches_any_glob(parts.back(), "conda-forge:pytorch:nvidia:bioconda:pyg"))) {
-        name = parts.back();
-    }
-    if (contains(name, "@") || contains(name, "/t/") || contains(name, "?") || matches_any_glob(name, "/*:.*:file*")) {
-        leave_out("a channel that is a folder, or whose address holds a credential");
-    } else if (matches_any_glob(name, "defaults:default:anaconda:main:free:pkgs/*") || has(parts, "pkgs")) {
+    const bool is_address = channel.starts_with("http://") || channel.starts_with("https://");
+    const std::string name = is_address ? public_name_of(channel) : std::string(channel);
+    if (matches_any_glob(name, "defaults:default:anaconda:main:free:pkgs/*:*/pkgs/main:*/pkgs/free:*/pkgs/r:*/pkgs/pro:"
+                               "*/pkgs/msys2:*/anaconda")) {
         leave_out("Anaconda's own channels; conda-forge takes their place, and may lack an exact version");
     } else if (name.starts_with("nvidia/label/cuda-")) {
         add_clue("cuda", cuda_after("cuda-", name), name);
-    } else if (name != "nodefaults" && !has(channels, name)) {
-        channels.push_back(name);
+    } else if (name.find_first_of("@?$~\\") != std::string::npos || matches_any_glob(name, "*/t/*:/*:.*") ||
+               (contains(name, ":") && !name.starts_with("https://"))) {
+        leave_out("a channel that is a folder, or whose address is not https or holds a credential");
+    } else if (!name.empty() && name != "nodefaults") {
+        if (is_address && !contains(name, "://")) {
+            leave_out("the address of the channel " + name + ", since a mirror is a setting of the machine");
+        }
+        if (!has(channels, name)) {
+            channels.push_back(name);
+        }
     }
 }
 
@@ -85,25 +104,42 @@ void Spec::add_conda(std::string_view requirement, const std::string& platform) 
     const std::string& name = parsed->name();
     const std::string_view text =
         trim(tail(requirement, contains(requirement, "::") ? requirement.rfind("::") + 2 : 0));
-    const std::string range(trim(tail(text, name.size())));
-    // NAME=VERSION=BUILD, as an export has it.
-    const Strings fields = range.find_first_of("<>!~,|[") == std::string::npos ? words(range, "= ") : Strings{};
-    const std::string version = fields.empty() ? "" : leading_version(fields[0]);
-    const std::string build = fields.size() > 1 ? fields[1] : "";
+    const std::string range = parsed->version_text().empty() ? "*" : parsed->version_text();
+    const std::string& build = parsed->build_text();
+    const std::string literal(range.find_first_of("<>~,|^") == std::string::npos && !contains(range, "!=")
+                                  ? tail(range, range.find_first_not_of('='))
+                                  : "");
+    const std::string version = leading_version(literal);
     add_channel(parsed->channel());
-    if (take_pin(*this, name, version, range, text) || matches_any_glob(name, plumbing)) {
+    if (Spec trial; platform == "win-64" && take_pin(trial, name, version, range, text)) {
+        leave_out(std::string(text) + " for Windows alone, since a pin holds for both platforms");
+        return;
+    }
+    if (name == "python" && matches_glob(build, "*cp3*t")) {
+        packages.push_back({"python=*=*t", 0, platform});
+    }
+    if (take_pin(*this, name, version, range, text)) {
+        return;
+    }
+    if (matches_any_glob(name, plumbing) && (range != "*" || !matches_any_glob(name, ordinary_libraries))) {
+        if (name != "pip") {
+            leave_out("compilers, their runtimes and system libraries; those that a package needs come with it");
+        }
         return;
     }
     if (matches_any_glob(name, "pytorch:tensorflow*:jaxlib:cupy")) {
         add_clue("cuda", cuda_after("cuda", build), text, built_for);
         add_clue("cudnn", std::string(head(leading_version(tail(tail(build, build.find("cudnn")), 5)), 1)), text, sign);
     }
-    if (!build.empty() && !contains(build, "*")) {
+    // With no version, a build names a variant, as in blas=*=mkl.
+    const bool drops_build = !build.empty() && !contains(build, "*") && !literal.empty() && literal != "*";
+    if (drops_build) {
         leave_out("build strings, which belong to one platform and channel");
     }
     const std::string channel = has(channels, parsed->channel()) ? parsed->channel() + "::" : "";
-    packages.push_back({channel + (build.empty() || contains(build, "*") ? std::string(text) : name + "=" + fields[0]),
-                        0, matches_any_glob(name, windows_only) ? "win-64" : platform});
+    const bool is_series = contains(literal, "*") || range == "=" + literal;
+    packages.push_back({channel + (drops_build ? name + (is_series ? "=" : "==") + literal : std::string(text)), 0,
+                        matches_any_glob(name, windows_only) ? "win-64" : platform});
 }
 
 } // namespace envrun

@@ -43,9 +43,13 @@ public:
         const std::optional<Release> release = framework_ ? fit_framework(*framework_, given_, draft_) : std::nullopt;
         if (!draft_.nvcc.empty()) {
             choose_toolchain();
+        } else if (const std::vector<Clue> named = clues_for(spec(), "compiler-package"); !named.empty()) {
+            draft_.advice.push_back(named.front().origin +
+                                    " is left out, since nothing needs nvcc; `compiler: gcc N` pins one");
         }
         drop_other_cudas_wheels();
-        if (draft_.python.value.empty() && (!spec().all_pip.empty() || framework_)) {
+        if (draft_.python.value.empty() &&
+            (!spec().all_pip.empty() || framework_ || !clues_for(spec(), "python-range").empty())) {
             choose_python(specs_, release, given_.last_commit, draft_);
         }
         arrange_channels();

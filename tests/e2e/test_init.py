@@ -198,5 +198,5 @@ def test_the_active_environment(project, tmp_path):
     assert "is active" in project.failure("init", "--from-active")
     project.variables["CONDA_PREFIX"] = str(write_files(tmp_path / "conda", files))
     manifest, _ = init(project, {}, "--from-active")
-    assert (pins_of(manifest), manifest["packages"]) == ("11.8 - - 3.10.4", ["scipy=1.9.0"])
+    assert (pins_of(manifest), manifest["packages"]) == ("11.8 - - 3.10.4", ["scipy==1.9.0"])
     assert manifest["pip"][-1] == "torch==2.0.1+cu118"

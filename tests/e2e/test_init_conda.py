@@ -1,0 +1,80 @@
+"""`envrun init` on the forms that CEP 23 and CEP 24 allow."""
+
+import pytest
+from test_init import init
+
+
+def from_environment(project, dependencies, more=""):
+    return init(project, {"environment.yml": f"{more}\ndependencies: {dependencies}"})
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("spec-file.txt", "ffmpeg=6.1"),
+        ("requirements.txt", "# $ conda create --name <env> --file <this file>\nffmpeg=6.1"),
+        ("requirements.txt", "ffmpeg=6.1\nconda-forge::cmake"),
+    ],
+)
+def test_a_list_of_conda_requirements_is_not_pips(project, name, text):
+    manifest, _ = init(project, {name: text})
+    assert (manifest["packages"][0], "pip" in manifest) == ("ffmpeg=6.1", False)
+
+
+def test_an_explicit_list(project):
+    lines = ["https://example.org/team/linux-64/x264-1%21164.3-h1_0.conda", "/build/linux-64/a-1-0.conda"]
+    lines += ["./b-1-0.conda", "~/c-1-0.conda", "$CHANNEL/linux-64/d-1-0.conda"]
+    manifest, report = init(project, {"spec-file.txt": "\n".join(["@EXPLICIT", *lines])})
+    assert manifest["channels"] == ["https://example.org/team", "conda-forge"]
+    assert (manifest["packages"], report.count("a file of one machine")) == (["x264==1!164.3"], 4)
+
+
+def test_channels_keep_what_they_are(project):
+    kept = ["https://example.org/pkgs/team", "filelab"]
+    given = ["https://example.org/cloud/conda-forge/label/dev", *kept, "~/chan", "file:///chan"]
+    manifest, report = from_environment(project, "[six]", f"channels: {given}")
+    assert manifest["channels"] == ["conda-forge/label/dev", *kept, "conda-forge"]
+    assert "the address of the channel conda-forge/label/dev" in report
+    assert "a channel that is a folder" in report
+
+
+@pytest.mark.parametrize("wanted", ["python>=3.8,<3.10", "python~=3.9.0", "python[version='3.9.*']"])
+def test_a_range_of_pythons(project, wanted):
+    assert from_environment(project, [wanted, "six"])[0]["python"] == "3.9"
+
+
+def test_nothing_is_dropped_in_silence(project):
+    wanted = [
+        "python=3.13=*_cp313t",
+        "cudatoolkit>=11.1,<11.4",
+        "cudnn>=8,<9",
+        "gxx_linux-64=11",
+        "sqlite",
+        "openssl=1.1",
+    ]
+    manifest, report = from_environment(project, wanted, "category: dev")
+    assert manifest["packages"] == ["python=*=*t", "cudnn>=8,<9", "sqlite"]
+    told = ("cudatoolkit>=11.1,<11.4", "gxx_linux-64=11", "system libraries", "`category`")
+    assert [words for words in told if words not in report] == []
+
+
+def test_exact_versions_and_variants_stay(project):
+    manifest, _ = from_environment(project, ["a 1.8 h1", "b==9=0", "c =1.8 h1", "d=1.*=h1", "blas=*=mkl"])
+    assert manifest["packages"] == ["a==1.8", "b==9", "c=1.8", "d=1.*", "blas=*=mkl"]
+
+
+def test_selectors(project):
+    dependencies = """
+  - python=3.11  # [linux]
+  - python=3.10  # [win]
+  - a  # [osx or (linux and aarch64)]
+  - b  #[not unix]
+  - c  # [see the paper]
+  - sel(unix): d
+  - pip:
+    - e  # [win]
+    - f  # [osx]"""
+    manifest, report = from_environment(project, dependencies)
+    assert (manifest["python"], manifest["packages"]) == ("3.11", [{"win-64": "b"}, "c", {"linux-64": "d"}])
+    assert manifest["pip"] == ["e ; sys_platform == 'win32'"]
+    assert "python=3.10 for Windows alone" in report

@@ -2,7 +2,6 @@
 
 #include "host/folders.hpp"
 #include "shims/families.hpp"
-#include "shims/loader_tokens.hpp"
 
 namespace envrun {
 namespace {
@@ -19,29 +18,7 @@ Path root_of_programs(const Path& folder) {
     return path_exists(nvcc) ? real_path(nvcc).parent_path().parent_path() : Path();
 }
 
-std::string with_tokens_expanded(const std::string& folder) {
-    const std::string plain = replace_all(replace_all(folder, "${LIB}", "$LIB"), "${PLATFORM}", "$PLATFORM");
-    for (const std::string_view lib : values_of_lib_token) {
-        for (const std::string_view platform : values_of_platform_token) {
-            if (std::string expanded = replace_all(replace_all(plain, "$LIB", lib), "$PLATFORM", platform);
-                expanded == folder || path_exists(expanded)) {
-                return expanded;
-            }
-        }
-    }
-    return {};
-}
-
 } // namespace
-
-Strings library_path_folders(const Variables& variables) {
-    Strings folders;
-    for (const std::string& entry : split(replace_all(lookup(variables, "LD_LIBRARY_PATH"), ";", ":"), ':')) {
-        folders.push_back(entry.empty() ? "." : contains(entry, "$") ? with_tokens_expanded(entry) : entry);
-    }
-    std::erase(folders, "");
-    return folders;
-}
 
 std::vector<Path> paths_matching(const Path& start, std::string_view pattern) {
     if (pattern.empty() || start.empty()) {

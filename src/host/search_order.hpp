@@ -11,7 +11,7 @@ struct Place {
     std::string way;
 };
 
-// The entries of LD_LIBRARY_PATH, as the loader reads them.
+// The entries of LD_LIBRARY_PATH, as the loader reads them; none on Windows.
 Strings library_path_folders(const Variables& variables);
 
 // Every GPU library that can be had by its bare name, the driver's too. The first of each name wins.

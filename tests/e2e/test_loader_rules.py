@@ -2,12 +2,14 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 import standins
 from standins import PINNED, STRAY
 
 LD_SO = "/lib64/ld-linux-x86-64.so.2"
+LIB = str(Path(LD_SO).resolve().parent).removeprefix("/usr")[1:]
 
 
 @pytest.fixture
@@ -55,6 +57,9 @@ def test_a_program_that_is_started_through_the_loader(job, stray, load):
     assert job.output(LD_SO, stray / "bin/nvcc") == "pinned nvcc"
     shutil.copy(load, job.folder / "load")
     shutil.copy(stray / "lib64/libcudnn.so.8", job.folder / "copied.so")
+    assert job.output(LD_SO, "--argv0", "x", stray / "bin/nvcc") == "pinned nvcc"
+    assert job.output(LD_SO, "--argv0", stray / "bin/nvcc", "/bin/echo", "hi") == "hi"
+    assert "libc.so.6" in job.output(LD_SO, "--list", stray / "bin/nvcc")
     assert job.output(LD_SO, "./load", "$ORIGIN/copied.so") == PINNED
 
 
@@ -86,8 +91,8 @@ def driver_found(job, **variables):
     return job.shell('readlink "$TRITON_LIBCUDA_PATH/libcuda.so.1"', **variables)
 
 
-def test_the_driver_is_found_where_the_loader_finds_it(job, tmp_path):
-    driver = standins.library(tmp_path / "driver/lib64/libcuda.so.1", 550, source=standins.DRIVER)
+def test_the_driver_is_found_where_the_loader_finds_it(job, load, tmp_path):
+    driver = standins.library(tmp_path / "driver" / LIB / "libcuda.so.1", 550, source=standins.DRIVER)
     (tmp_path / "libcuda.so.1").write_bytes(b"\x7fELF\1")
     for path in (f"/absent;{driver.parent}", f"{tmp_path}:{driver.parent}", f"{tmp_path}/driver/$LIB"):
         assert driver_found(job, LD_LIBRARY_PATH=path) == str(driver)
@@ -95,6 +100,9 @@ def test_the_driver_is_found_where_the_loader_finds_it(job, tmp_path):
     script = 'mount -t tmpfs none /var/cache; /sbin/ldconfig -X -C "$0" "$1"; mount --bind "$0" /etc/ld.so.cache; shift'
     job.wrapper = ["unshare", "--map-root-user", "--mount", "sh", "-ec", f'{script}; exec "$@"', cache, driver.parent]
     assert driver_found(job) == str(driver)
+    stub = standins.library(tmp_path / "stubs/libcuda.so.1", 34)
+    job.wrapper[-3:] = [job.wrapper[-3].replace('"$1"', f'{stub.parent} "$1"'), cache, driver.parent]
+    assert job.output(load, "libcuda.so.1") == "550"
 
 
 def test_doctor_reads_the_variables_as_the_loader_does(project, tmp_path):
@@ -104,8 +112,41 @@ def test_doctor_reads_the_variables_as_the_loader_does(project, tmp_path):
     standins.library(project.folder / "lib/libcuda.so.1", 0, source=source)
     cudnn = standins.library(tmp_path / "cudnn/libcudnn.so.9.10.0", 0, soname="libcudnn.so.9")
     cudnn.with_name("libcudnn.so.9").symlink_to(cudnn.name)
+    (cudnn.parent / "inner").mkdir()
+    (project.folder / "link").symlink_to(cudnn.parent / "inner")
     project.write("")
-    for variables in ({"LD_LIBRARY_PATH": f"/absent;{cudnn.parent};{project.folder}/lib"}, {"LD_PRELOAD": cudnn}):
+    for variables in (
+        {"LD_LIBRARY_PATH": f"/absent;{cudnn.parent};{project.folder}/lib"},
+        {"LD_PRELOAD": cudnn},
+        {"LD_PRELOAD": cudnn.name, "LD_LIBRARY_PATH": cudnn.parent},
+        {"LD_LIBRARY_PATH": f"{tmp_path}/project/link/.."},
+    ):
         report = json.loads(project.run("doctor", "--json", **variables).stdout)
         assert [entry["path"] for entry in report["cudnns"] if entry["wins_because"]][:1] == [str(cudnn)]
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_folder_whose_name_only_begins_like_a_token(job, stray, load, tmp_path):
+    (tmp_path / "$LIBS").mkdir()
+    assert job.output(load, shutil.copy(stray / "lib64/libcudnn.so.9", tmp_path / "$LIBS")).startswith("refused")
+
+
+def test_a_wheel_opens_its_own_library_by_origin_in_any_program(job, load, tmp_path):
+    package = tmp_path / "venv/lib/python3.11/site-packages/pkg"
+    standins.library(package / "libcudart.so.12", 12010)
+    source = """#include <dlfcn.h>
+        int version(void) { return ((int (*)(void))dlsym(dlopen("$ORIGIN/libcudart.so.12", 2), "version"))(); }"""
+    assert job.output(load, standins.program(package / "ext.so", source, "-shared", "-fPIC")) == "12010"
+
+
+def test_a_file_with_its_whole_version_means_the_pin(job, stray, load, tmp_path):
+    assert job.output(load, shutil.copy(stray / "lib64/libcudnn.so.8", tmp_path / "libcudnn.so.8.0.5")) == PINNED
+
+
+def test_a_rival_behind_a_token_leaves_the_path(job, load, by_lib_token):
+    folder = by_lib_token("libcudnn.so.9", "libcudnn.so.9").rpartition("/")[0]
+    assert folder not in job.job_variables(LD_LIBRARY_PATH=folder)["LD_LIBRARY_PATH"]
+
+
+def test_the_guard_cannot_be_kept_out_by_host_keep(job):
+    assert "turn the guard off" in job.write(job.everything + "host: {keep: [LD_AUDIT]}").failure("true")

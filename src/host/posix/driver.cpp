@@ -1,31 +1,21 @@
 #include "host/driver.hpp"
 
 #include "host/posix/loader_cache.hpp"
+#include "host/posix/loader_paths.hpp"
 #include "host/search_order.hpp"
 #include "support/records.hpp"
-
-#include <unistd.h>
 
 namespace envrun {
 namespace {
 
-constexpr std::string_view searched_folders = "/usr/lib/x86_64-linux-gnu:/usr/lib64:/usr/lib";
-// WSL, container runtimes and NixOS.
-constexpr std::string_view hidden_folders = "/usr/lib/wsl/lib:/usr/local/nvidia/lib64:/run/opengl-driver/lib";
+// WSL, container runtimes, NixOS, and an installer that took the machine for another distribution.
+constexpr std::string_view hidden_folders =
+    "/usr/lib/wsl/lib:/usr/local/nvidia/lib64:/run/opengl-driver/lib:/usr/lib64";
 constexpr const char* kernel_module_folder = "/proc/driver/nvidia";
 
-// The loader passes over a 32-bit library.
-bool is_driver(const std::string& file) {
-    if (contains(file, "/stubs") || access(file.c_str(), R_OK) != 0) {
-        return false;
-    }
-    std::string start(5, '\0');
-    return head(start, File::open(file).read_at(0, start)) != "\177ELF\1";
-}
-
-std::string first_driver(const Strings& places, std::string_view suffix) {
+std::string first_driver(const Strings& places, std::string_view suffix = "/libcuda.so.1") {
     for (const std::string& place : places) {
-        if (std::string file = place + std::string(suffix); is_driver(file)) {
+        if (std::string file = place + std::string(suffix); !contains(file, "/stubs") && is_loadable(file)) {
             return absolute_path(file).string();
         }
     }
@@ -35,19 +25,18 @@ std::string first_driver(const Strings& places, std::string_view suffix) {
 } // namespace
 
 Driver find_driver(const Variables& variables) {
-    constexpr std::string_view in_folder = "/libcuda.so.1";
-    std::string file = first_driver(library_path_folders(variables), in_folder);
-    if (file.empty()) {
-        file =
-            first_driver(files_in_loader_cache([](std::string_view name) { return name == driver_library_name; }), "");
-    }
-    if (file.empty()) {
-        file = first_driver(split(searched_folders, ':'), in_folder);
-    }
+    std::string file = first_driver(library_path_folders(variables));
     if (!file.empty()) {
         return {file, ""};
     }
-    file = first_driver(split(hidden_folders, ':'), in_folder);
+    // The loader tries only the first that its cache has.
+    const Strings cached = files_in_loader_cache([](std::string_view name) { return name == driver_library_name; });
+    const std::string first_cached = first_driver(cached, "");
+    file = !cached.empty() && first_cached == cached.front() ? first_cached : first_driver(default_library_folders());
+    if (!file.empty()) {
+        return {file, ""};
+    }
+    file = first_cached.empty() ? first_driver(split(hidden_folders, ':')) : first_cached;
     return {file, std::string(folder_of(file))};
 }
 

@@ -1,5 +1,6 @@
 #include "host/installations.hpp"
 
+#include "host/posix/loader_paths.hpp"
 #include "shims/families.hpp"
 
 namespace envrun {
@@ -98,7 +99,7 @@ bool Rivals::is_rival_library_folder(const std::string& folder) {
 }
 
 bool Rivals::owns(std::string_view variable, std::string_view entry) {
-    const std::string path = tidy(entry);
+    const std::string path = variable.starts_with("LD_") ? tidy(as_the_loader_reads(entry)) : tidy(entry);
     if (variable == "LD_PRELOAD") {
         return contains(path, "/") && is_rival_library(file_name_of(path)) &&
                family_of(file_name_of(path)) != Family::profiling &&

@@ -33,7 +33,8 @@ Strings files_in_loader_cache(bool (*is_wanted)(std::string_view name)) {
     Strings files;
     const std::size_t end = std::min(header_size + entry_size * number_at(count_offset), table.size());
     for (std::size_t entry = header_size; entry < end; entry += entry_size) {
-        if (number_at(entry) == for_x86_64 && is_wanted(text_at(entry + 4))) {
+        const bool is_for_any_processor = number_at(entry + 16) == 0 && number_at(entry + 20) == 0;
+        if (number_at(entry) == for_x86_64 && is_for_any_processor && is_wanted(text_at(entry + 4))) {
             files.emplace_back(text_at(entry + 8));
         }
     }

@@ -2,28 +2,53 @@
 
 #include "host/folders.hpp"
 #include "host/posix/loader_cache.hpp"
+#include "host/posix/loader_paths.hpp"
 #include "shims/families.hpp"
 
 namespace envrun {
+namespace {
 
-std::vector<Place> gpu_libraries_in_search_order(const Variables& variables) {
-    std::vector<Place> found;
-    const auto add = [&](const Strings& files, const char* way) {
-        for (const std::string& file : files) {
-            if (contains(file, "/") && family_of(file_name_of(file)) != Family::other && path_exists(file)) {
+void add_preloaded(std::string_view list, const char* way, const std::vector<Place>& searched,
+                   std::vector<Place>& found) {
+    for (const std::string& line : words(list, "\n")) {
+        for (const std::string& entry : words(head(line, line.find('#')), ": \t")) {
+            const auto named =
+                std::ranges::find(searched, entry, [](const Place& place) { return place.path.filename().string(); });
+            if (const std::string file = named != searched.end() ? named->path.string() : as_the_loader_reads(entry);
+                contains(file, "/") && family_of(file_name_of(file)) != Family::other) {
                 found.push_back({absolute_path(file), way});
             }
         }
-    };
-    add(words(lookup(variables, "LD_PRELOAD"), ": "), "LD_PRELOAD");
-    add(words(read_file_if_present("/etc/ld.so.preload").value_or(""), ": \t\n"), "ld.so.preload");
+    }
+}
+
+} // namespace
+
+Strings library_path_folders(const Variables& variables) {
+    Strings folders;
+    for (const std::string& entry : split(replace_all(lookup(variables, "LD_LIBRARY_PATH"), ";", ":"), ':')) {
+        folders.push_back(entry.empty() ? "." : as_the_loader_reads(entry));
+    }
+    return folders;
+}
+
+std::vector<Place> gpu_libraries_in_search_order(const Variables& variables) {
+    std::vector<Place> searched;
     for (const std::string& folder : library_path_folders(variables)) {
-        add_gpu_libraries(absolute_path(folder).lexically_normal(), "LD_LIBRARY_PATH", found);
+        add_gpu_libraries(absolute_path(folder).lexically_normal(), "LD_LIBRARY_PATH", searched);
     }
-    add(files_in_loader_cache([](std::string_view name) { return family_of(name) != Family::other; }), "ld.so.cache");
-    for (const char* folder : {"/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib"}) {
-        add_gpu_libraries(folder, "the system's folders", found);
+    for (const std::string& file :
+         files_in_loader_cache([](std::string_view name) { return family_of(name) != Family::other; })) {
+        searched.push_back({file, "ld.so.cache"});
     }
+    for (const std::string& folder : default_library_folders()) {
+        add_gpu_libraries(folder, "the system's folders", searched);
+    }
+    std::vector<Place> found;
+    add_preloaded(lookup(variables, "LD_PRELOAD"), "LD_PRELOAD", searched, found);
+    add_preloaded(read_file_if_present("/etc/ld.so.preload").value_or(""), "ld.so.preload", searched, found);
+    found.insert(found.end(), searched.begin(), searched.end());
+    std::erase_if(found, [](const Place& place) { return !is_loadable(place.path.string()); });
     return found;
 }
 

@@ -5,6 +5,8 @@
 
 namespace envrun {
 
+Strings library_path_folders(const Variables& /*variables*/) { return {}; }
+
 std::vector<Place> gpu_libraries_in_search_order(const Variables& variables) {
     std::vector<Place> folders{{windows::system_folder(), "System32"},
                                {windows::system_folder().parent_path(), "the Windows folder"},

@@ -35,6 +35,11 @@ void read_host(const Yaml& mapping, Manifest& manifest) {
         for (const Yaml& item : field.items()) {
             if (field.key() == "keep") {
                 check_variable_name(item, item.text());
+                if (item.text() == "LD_AUDIT") {
+                    item.reject("keeping LD_AUDIT would turn the guard off",
+                                "an inherited module stays beside the guard; to do without the guard, write "
+                                "`isolation: paths`");
+                }
                 manifest.job.kept_variables.push_back(item.text());
                 continue;
             }

@@ -3,6 +3,7 @@
 #include "shims/guard/elf.hpp"
 #include "shims/guard/exemptions.hpp"
 #include "shims/guard/pins.hpp"
+#include "shims/guard/tokens.hpp"
 #include "shims/guard/trace.hpp"
 #include "shims/guard/verdict.hpp"
 #include "shims/layout.hpp"
@@ -18,7 +19,7 @@ Text approved;
 void become_pinned_tool(char** arguments, char** variables) {
     const std::string_view name = file_name_of(own_program());
     if (!matches_any_glob(name, "nvcc:ptxas:nvlink:fatbinary") || is_within(own_program(), environment_root()) ||
-        !site_packages_of(own_program()).empty() || pinned_release("cuda").empty()) {
+        is_only_listed() || !site_packages_of(own_program()).empty() || pinned_release("cuda").empty()) {
         return;
     }
     static Text pinned;
@@ -32,7 +33,7 @@ void become_pinned_tool(char** arguments, char** variables) {
 
 // glibc passes constructors the arguments of main.
 [[gnu::constructor]] void start(int /*count*/, char** arguments, char** variables) {
-    remember_program(arguments[0]);
+    remember_program();
     remember_variables(variables);
     become_pinned_tool(arguments, variables);
 }
@@ -50,6 +51,7 @@ void trace_load(const char* path) {
 }
 
 const char* answer_search(const char* name, const link_map& requester, unsigned stage) {
+    approved.assign({name});
     if (only_traces()) {
         return nullptr;
     }
@@ -63,7 +65,9 @@ const char* answer_search(const char* name, const link_map& requester, unsigned 
     static Text place;
     const bool has_relative_origin = contains(name, "$") && *requester.l_name != '\0' && *requester.l_name != '/' &&
                                      file_mapped_at(requester.l_ld, place);
-    return replace_given_path(name, has_relative_origin ? place.c_str() : requester.l_name);
+    const char* asker = has_relative_origin ? place.c_str() : requester.l_name;
+    expand_tokens(name, asker, approved);
+    return replace_given_path(approved.c_str(), asker);
 }
 
 // A library keeps the name of the candidate that it has replaced, and the loader does not ask about a path that
@@ -99,7 +103,9 @@ extern "C" {
 
 [[gnu::visibility("default")]] char* la_objsearch(const char* name, uintptr_t* cookie, unsigned stage) {
     const char* answer = answer_search(name, *reinterpret_cast<const link_map*>(*cookie), stage);
-    approved.assign({answer == nullptr ? name : stage == LA_SER_ORIG ? answer : ""});
+    if (answer != nullptr) {
+        approved.assign({stage == LA_SER_ORIG ? answer : ""});
+    }
     return const_cast<char*>(answer != nullptr ? answer : name);
 }
 

@@ -7,6 +7,8 @@ namespace envrun::guard {
 namespace {
 
 Text program;
+Text program_as_named;
+bool is_listed = false;
 Text root;
 Text allowed_patterns;
 Text layer;
@@ -14,12 +16,28 @@ Text library_path;
 
 } // namespace
 
-void remember_program(const char* first_argument) {
+void remember_program() {
     program.read_link("/proc/self/exe");
-    // As in `ld.so PROGRAM`.
-    if (first_argument != nullptr && matches_glob(file_name_of(program.view()), "ld-*.so*")) {
-        File(first_argument).real_path(program);
+    program_as_named.assign({program.view()});
+    if (!matches_glob(file_name_of(program.view()), "ld-*.so*")) {
+        return;
     }
+    // `ld.so [OPTION...] PROGRAM`, which may then have been given any other name.
+    static Text command;
+    command.read_file("/proc/self/cmdline");
+    std::string_view rest = command.view();
+    take_field(rest, '\0');
+    std::string_view word;
+    while ((word = take_field(rest, '\0')).starts_with("--")) {
+        is_listed = is_listed || word == "--list";
+        if (matches_any_glob(word, "--library-path:--inhibit-rpath:--audit:--preload:--argv0:--glibc-hwcaps-*")) {
+            take_field(rest, '\0');
+        }
+    }
+    static Text folder;
+    folder.read_link("/proc/self/cwd");
+    program_as_named.assign({word.starts_with('/') ? "" : folder.append("/").view(), word});
+    File(program_as_named.c_str()).real_path(program);
 }
 
 void remember_variables(char** variables) {
@@ -32,6 +50,7 @@ void remember_variables(char** variables) {
         if (name == layout::trace_variable) {
             trace_into(value);
         }
+        is_listed = is_listed || name == "LD_TRACE_LOADED_OBJECTS";
         if (name == "LD_LIBRARY_PATH") {
             library_path.assign({value});
         }
@@ -80,5 +99,9 @@ bool find_pinned(std::string_view file_name, Text& into) {
 }
 
 std::string_view own_program() { return program.view(); }
+
+std::string_view program_origin() { return folder_of(program_as_named.view()); }
+
+bool is_only_listed() { return is_listed; }
 
 } // namespace envrun::guard

@@ -8,7 +8,7 @@
 namespace envrun::guard {
 
 // These copy what is needed, since programs are free to overwrite both later.
-void remember_program(const char* first_argument);
+void remember_program();
 void remember_variables(char** variables);
 
 std::string_view environment_root();
@@ -22,5 +22,9 @@ bool host_copy_is_allowed(std::string_view file_name);
 bool find_pinned(std::string_view file_name, Text& into);
 // The real path of the running program, with a NUL after it.
 std::string_view own_program();
+// What $ORIGIN is to it.
+std::string_view program_origin();
+// Whether the loader was only asked for its libraries, as by ldd.
+bool is_only_listed();
 
 } // namespace envrun::guard

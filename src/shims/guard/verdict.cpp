@@ -3,7 +3,6 @@
 #include "shims/guard/elf.hpp"
 #include "shims/guard/exemptions.hpp"
 #include "shims/guard/pins.hpp"
-#include "shims/guard/tokens.hpp"
 #include "shims/guard/trace.hpp"
 
 namespace envrun::guard {
@@ -94,9 +93,12 @@ const char* replace_candidate(const char* path, const char* requester) {
     }
     // A file can be given any name; its soname is what later requests are matched with.
     const std::string_view soname = library.soname();
-    const std::string_view name = family_of(file_name_of(path)) != Family::other ? file_name_of(path) : soname;
+    const std::string_view file_name = file_name_of(path);
+    const bool has_whole_version =
+        contains(soname, ".so.") && file_name.starts_with(soname) && tail(file_name, soname.size()).starts_with('.');
+    const std::string_view name = family_of(file_name) == Family::other || has_whole_version ? soname : file_name;
     const Family family = family_of(name);
-    if (family == Family::other || host_copy_is_allowed(name) || host_copy_is_allowed(file_name_of(path))) {
+    if (family == Family::other || host_copy_is_allowed(name) || host_copy_is_allowed(file_name)) {
         return nullptr;
     }
     static Text real_path;
@@ -108,18 +110,15 @@ const char* replace_candidate(const char* path, const char* requester) {
 }
 
 const char* replace_given_path(const char* path, const char* requester) {
-    static Text expanded;
-    expand_tokens(path, requester, expanded);
     const std::string_view name = file_name_of(path);
     const Family family = family_of(name);
-    if (const char* replacement = replace_candidate(expanded.c_str(), requester)) {
+    if (const char* replacement = replace_candidate(path, requester)) {
         // In place of a stub, search for the real driver. The loader uses this name throughout that search.
         static Text driver;
         return family == Family::driver ? driver.assign({"lib", library_stem(name), ".so.1"}).c_str() : replacement;
     }
     // A hard-coded path means the pin, whether or not this machine has a toolkit there.
-    if (is_enforced(name) && !exists(expanded.c_str()) && !is_exempt(expanded.view(), family, requester) &&
-        find_pinned(name, answer)) {
+    if (is_enforced(name) && !exists(path) && !is_exempt(path, family, requester) && find_pinned(name, answer)) {
         return answer.c_str();
     }
     return nullptr;

@@ -11,7 +11,7 @@ const char* choose_for_name(const char* name, const link_map& requester);
 // a path that does not exist, which the loader reports as "not found" under the library's name.
 const char* replace_candidate(const char* path, const char* requester);
 
-// The same for a path that the program itself gave.
+// The same for a path that the program itself gave, with its tokens expanded.
 const char* replace_given_path(const char* path, const char* requester);
 
 } // namespace envrun::guard

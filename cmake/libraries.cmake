@@ -5,6 +5,7 @@ find_package(fmt 9 REQUIRED)
 find_package(CLI11 2 REQUIRED)
 find_package(CURL 7.87 REQUIRED)
 find_package(BZip2 REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(LibArchive 3.4 REQUIRED)
 find_package(simdjson REQUIRED)
@@ -21,7 +22,7 @@ target_link_libraries(front_libraries INTERFACE fmt::fmt-header-only ${YAML_CPP_
 
 add_library(engine_libraries INTERFACE)
 target_link_libraries(engine_libraries INTERFACE BZip2::BZip2 CLI11::CLI11 CURL::libcurl OpenSSL::Crypto LibArchive::LibArchive
-  simdjson::simdjson nlohmann_json::nlohmann_json PkgConfig::libsolv PkgConfig::libzip tomlplusplus::tomlplusplus)
+  simdjson::simdjson nlohmann_json::nlohmann_json PkgConfig::libsolv PkgConfig::libzip tomlplusplus::tomlplusplus ZLIB::ZLIB)
 
 if(ENVRUN_TESTS)
   find_package(doctest REQUIRED)

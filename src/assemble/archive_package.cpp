@@ -172,7 +172,9 @@ Package read_archive_package(const LockedBundle& locked, const Cache& cache) {
     package.kind = is_cudnn ? Package::Kind::cudnn : is_toolkit ? Package::Kind::toolkit : Package::Kind::other;
     package.locked = locked;
     package.folder = bundle_folder(cache, locked.sha256);
-    const Strings files = bundle_files(package.folder);
+    Strings files = bundle_files(package.folder);
+    // What macOS adds beside the folder that it packs.
+    std::erase_if(files, [](const std::string& file) { return matches_any_glob(file, "._*:__MACOSX/*"); });
     const std::size_t wrapping = wrapping_folder(files).size();
     for (const std::string& path : files) {
         const std::string_view inner = tail(path, wrapping);

@@ -1,5 +1,6 @@
 #include "assemble/building.hpp"
 
+#include "assemble/activation.hpp"
 #include "assemble/prefix.hpp"
 #include "assemble/scripts.hpp"
 #include "assemble/shims.hpp"

@@ -34,7 +34,7 @@ Strings entry_points_in(const Path& dist_info) {
 }
 
 std::string with_interpreter(const std::string& script, const std::string& python) {
-    return script.starts_with("#!python") ? shebang(python, "").append(tail(script, script.find('\n'))) : script;
+    return script.starts_with("#!python") ? with_header(shebang(python, ""), tail(script, script.find('\n'))) : script;
 }
 
 std::pair<std::string, std::string> entry_point_script(std::string_view entry_point, const std::string& python) {

@@ -21,6 +21,10 @@ constexpr std::string_view default_placeholder = "/opt/anaconda1anaconda2anacond
 
 std::vector<PackageFile> read_paths_json(const std::string& bytes) {
     JsonDocument document(bytes);
+    if (const std::uint64_t version = document.root().number("paths_version"); version > 1) {
+        throw Error(fmt::format("its paths.json has version {}, and this envrun reads version 1", version), "",
+                    "upgrade envrun");
+    }
     std::vector<PackageFile> files;
     for (const Json entry : document.root().items("paths")) {
         const std::string_view type = entry.text("path_type");
@@ -47,9 +51,11 @@ std::vector<PackageFile> read_file_list(const Path& folder) {
     for (const std::string& line : words(read_file_if_present(folder / "info/has_prefix").value_or(""), "\r\n")) {
         const std::string unquoted = replace_all(line, "\"", "");
         std::string_view path = unquoted;
-        const bool has_mode = (contains(path, " text ") || contains(path, " binary ")) &&
-                              std::ranges::find(files, path, &PackageFile::path) == files.end();
-        const std::string_view placeholder = has_mode ? take_field(path, ' ') : default_placeholder;
+        const std::size_t mode = std::min(path.find(" text "), path.find(" binary "));
+        const bool has_mode =
+            mode != std::string_view::npos && std::ranges::find(files, path, &PackageFile::path) == files.end();
+        const std::string_view placeholder = has_mode ? head(path, mode) : default_placeholder;
+        path = has_mode ? tail(path, mode + 1) : path;
         const bool is_binary = has_mode && take_field(path, ' ') == "binary";
         if (const auto file = std::ranges::find(files, path, &PackageFile::path); file != files.end()) {
             file->placeholder = placeholder;
@@ -63,19 +69,30 @@ std::vector<PackageFile> read_file_list(const Path& folder) {
     return files;
 }
 
-// Without symbolic links, a bundle has what each led to in its place.
+// Without symbolic links, a bundle has what each led to in its place. A copy needs what its original does, which only
+// the same content tells.
 void replace_links(Package& package) {
     std::vector<PackageFile> files;
-    for (PackageFile& file : package.files) {
+    const auto add_copy = [&](const std::string& path, const std::string& destination) {
+        const auto original = std::ranges::find_if(package.files, [&](const PackageFile& other) {
+            return !other.placeholder.empty() && other.kind == PackageFile::Kind::file &&
+                   File::open(package.folder / other.path).size() == File::open(package.folder / path).size() &&
+                   read_file(package.folder / other.path) == read_file(package.folder / path);
+        });
+        PackageFile& copy = files.emplace_back(original != package.files.end() ? *original : PackageFile());
+        copy.path = path;
+        copy.destination = destination;
+    };
+    for (const PackageFile& file : package.files) {
         const Path path = package.folder / file.path;
         if (file.kind != PackageFile::Kind::link) {
-            files.push_back(std::move(file));
+            files.push_back(file);
         } else if (is_folder(path)) {
             for (const LocalFile& inner : list_local_files(path)) {
-                files.push_back({file.path + "/" + inner.name, file.destination + "/" + inner.name});
+                add_copy(file.path + "/" + inner.name, file.destination + "/" + inner.name);
             }
         } else if (path_exists(path)) {
-            files.push_back({file.path, file.destination});
+            add_copy(file.path, file.destination);
         }
     }
     package.files = std::move(files);
@@ -118,7 +135,8 @@ Package read_package(const LockedBundle& locked, const Cache& cache) {
         for (const std::string& dependency : index.texts("depends")) {
             package.dependency_names.emplace_back(package_name_in(dependency));
         }
-        if (const auto link_json = read_file_if_present(package.folder / "info/link.json")) {
+        if (const auto link_json = read_file_if_present(package.folder / "info/link.json");
+            link_json && package.is_noarch_python) {
             package.entry_points = JsonDocument(*link_json).root().member("noarch").texts("entry_points");
         }
         const auto paths_json = read_file_if_present(package.folder / "info/paths.json");

@@ -146,12 +146,14 @@ private:
         return real_folders_[folder] = real;
     }
 
-    void check_overwrite(const Placement& first, const Placement& second) {
-        if (first.package != second.package && first.package->kind == Package::Kind::conda &&
-            second.package->kind == Package::Kind::conda) {
-            overwritten_.try_emplace(fmt::format("{} over {}", second.package->name(), first.package->name()),
-                                     first.destination);
+    void note_overwrite(const Package& earlier, const Package& later, const std::string& file) {
+        if (&earlier != &later && earlier.kind == Package::Kind::conda && later.kind == Package::Kind::conda) {
+            overwritten_.try_emplace(fmt::format("{} over {}", later.name(), earlier.name()), file);
         }
+    }
+
+    void check_overwrite(const Placement& first, const Placement& second) {
+        note_overwrite(*first.package, *second.package, first.destination);
         if (first.package->kind == Package::Kind::wheel && first.package != second.package &&
             family_of(file_name_of(first.destination)) != Family::other) {
             throw Error(
@@ -160,9 +162,43 @@ private:
         }
     }
 
+    using Positions = std::unordered_map<std::string, std::size_t>;
+
+    void check_for_files_where_folders_are(const std::vector<Placement>& placements, const Positions& positions) const {
+        for (const auto& [folder, real] : real_folders_) {
+            if (const auto position = positions.find(comparable_path(real)); position != positions.end()) {
+                const auto other = std::ranges::find_if(placements, [&, &inside = real](const Placement& placement) {
+                    return placement.destination.starts_with(inside + "/");
+                });
+                throw Error(fmt::format("{} has a file {}, where {} has a folder",
+                                        placements[position->second].package->name(), real,
+                                        other != placements.end() ? other->package->name() : "the environment"),
+                            "", "remove one of them, or pin other versions");
+            }
+        }
+    }
+
+    // They are written last, so each that a later package replaces is left out.
+    void plan_entry_points(const std::vector<Placement>& placements, const Positions& positions) {
+        for (const Package& package : packages_) {
+            for (const std::string& entry_point : package.entry_points) {
+                const std::string name(trim(head(entry_point, entry_point.find('='))));
+                const std::string path = fmt::format("{}/{}{}", layout::scripts, name, program_suffix);
+                const auto position = positions.find(comparable_path(path));
+                const Package* owner = entry_points_.contains(name)  ? entry_points_[name].first
+                                       : position != positions.end() ? placements[position->second].package
+                                                                     : &package;
+                note_overwrite(*std::min(owner, &package), *std::max(owner, &package), path);
+                if (owner <= &package) {
+                    entry_points_[name] = {&package, entry_point};
+                }
+            }
+        }
+    }
+
     std::vector<std::vector<Placement>> plan_batches() {
         std::vector<Placement> placements;
-        std::unordered_map<std::string, std::size_t> positions;
+        Positions positions;
         for (const Package& package : packages_) {
             for (const PackageFile& file : package.files) {
                 const std::string destination = destination_of(package, file.destination);
@@ -180,6 +216,8 @@ private:
                 (is_new ? placements.emplace_back() : placements[position->second]) = std::move(placement);
             }
         }
+        check_for_files_where_folders_are(placements, positions);
+        plan_entry_points(placements, positions);
         // Neighbours stay together, because threads in one folder wait for each other. Rewrites are slow, so
         // they stand alone and go first.
         constexpr std::size_t batch_size = 256;
@@ -266,15 +304,13 @@ private:
     }
 
     void write_generated_files() {
-        for (const Package& package : packages_) {
-            for (const std::string& entry_point : package.is_noarch_python ? package.entry_points : Strings{}) {
-                within(package, [&] {
-                    const auto [name, text] = entry_point_script(entry_point, python_);
-                    for (const auto& [file, content] : script_files(name, text)) {
-                        write_generated(std::string(layout::scripts), file, content, mode_executable);
-                    }
-                });
-            }
+        for (const auto& [command, source] : entry_points_) {
+            within(*source.first, [&, &entry_point = source.second] {
+                const auto [name, text] = entry_point_script(entry_point, python_);
+                for (const auto& [file, content] : script_files(name, text)) {
+                    write_generated(std::string(layout::scripts), file, content, mode_executable);
+                }
+            });
         }
         replace_python_config();
         write_generated("conda-meta", "history", "", mode_read_only);
@@ -294,6 +330,8 @@ private:
     std::set<std::string> generated_;
     // One file for each pair of packages.
     std::map<std::string, std::string> overwritten_;
+    // By the command's name.
+    std::map<std::string, std::pair<const Package*, std::string>> entry_points_;
     std::string python_;
     std::string site_packages_;
     std::unordered_map<std::string, Path> links_;

@@ -16,6 +16,14 @@ std::string shebang(const std::string& interpreter, std::string_view options);
 // For Linux: two lines by which the shell, which expands the interpreter's path, hands the script to Python.
 std::string python_header_through_shell(std::string_view interpreter, std::string_view options);
 
+// `rest` begins with the end of the script's old first line.
+inline std::string with_header(std::string header, std::string_view rest) {
+    // Python looks for an encoding in the first two lines only, so it joins a header that takes both.
+    const std::string_view line = head(tail(rest, 1), tail(rest, 1).find('\n'));
+    const bool joins = contains(header, "\n") && matches_glob(replace_all(line, ":", "="), "#*coding=*");
+    return joins ? header.append(" ").append(tail(rest, 1)) : header.append(rest);
+}
+
 // The names and contents of the files that make a Python script a command.
 std::vector<std::pair<std::string, std::string>> script_files(const std::string& name, std::string text);
 

@@ -14,7 +14,4 @@ enum class LinkStage { before, after };
 void run_link_scripts(LinkStage stage, const std::vector<Package>& packages, const Strings& allowed,
                       const Environment& environment, Reporter& reporter);
 
-// Runs the activation scripts, and stores what they did to the variables.
-void capture_activation(const std::vector<Package>& packages, Environment& environment);
-
 } // namespace envrun

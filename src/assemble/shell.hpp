@@ -7,13 +7,10 @@
 namespace envrun {
 
 struct ShellLanguage {
-    // Patterns within a package; {0} is its name, and {1} is pre or post.
+    // Within a package; {0} is its name, and {1} is pre or post.
     std::string_view link_script;
-    std::string_view activation_scripts;
-    // Run with the variable unset, a line that adds to it and one that only gives a default look just like one that
-    // sets it; only their text tells. These are regular expressions, in which {0} stands for the name.
-    std::string_view extending;
-    std::string_view defaulting;
+    // A pattern for its name.
+    std::string_view activation_script;
 };
 
 extern const ShellLanguage shell_language;

@@ -2,6 +2,7 @@
 
 #include "fetch/archive_reader.hpp"
 #include "fetch/entry_names.hpp"
+#include "fetch/gzip.hpp"
 #include "fetch/parallel_bzip2.hpp"
 #include "fetch/window_size.hpp"
 #include "fetch/zip_file.hpp"
@@ -10,6 +11,7 @@
 #include <archive_entry.h>
 #include <fmt/format.h>
 #include <memory>
+#include <set>
 #include <utility>
 
 namespace envrun {
@@ -32,24 +34,54 @@ struct Peeked {
 
     // A plain tar file begins with a name, which may look like any other file's mark.
     [[nodiscard]] bool is_marked(std::string_view pattern) const {
-        return !tail(start, 257).starts_with("ustar") && matches_any_glob(head(start, 10), pattern);
+        return matches_any_glob(head(start, 10), pattern) && !has_tar_checksum();
+    }
+
+    [[nodiscard]] bool has_tar_checksum() const {
+        constexpr std::size_t field = 148;
+        unsigned sum = 0;
+        for (std::size_t i = 0; i < 512 && i < start.size(); ++i) {
+            sum += i >= field && i < field + 8 ? unsigned{' '} : static_cast<unsigned char>(start[i]);
+        }
+        return contains(head(tail(start, field), 8), fmt::format("{:o}", sum));
     }
 
     const ByteSource& rest;
     std::string start;
 };
 
-constexpr std::string_view zip_marks = "PK\3\4*:PK\5\6*";
-
-// How the package was built and tested, which often has links to its builder's disk.
-bool is_build_record(std::string_view name) { return matches_any_glob(name, "info/recipe/*:info/test/*:info/tests/*"); }
+constexpr std::string_view zip_marks = "PK\3\4*:PK\5\6*:PK\7\10PK*:PK00PK*";
 
 // Gives the name under which to unpack an entry, or nothing to pass it over.
 using Placer = std::function<std::string(const std::string& name, archive_entry* entry, ArchiveReader& reader)>;
 
-std::string as_it_is(const std::string& name, archive_entry* entry, ArchiveReader& /*reader*/) {
-    const bool is_file = archive_entry_filetype(entry) == AE_IFREG || names_of(entry).hard_link != nullptr;
-    return is_build_record(name) && !is_file ? "" : name;
+std::string as_it_is(const std::string& name, archive_entry* /*entry*/, ArchiveReader& /*reader*/) { return name; }
+
+// How a conda package was built and tested often has links to its builder's disk.
+Placer without_links_of_the_build() {
+    return [dropped = std::set<std::string>()](const std::string& name, archive_entry* entry, ArchiveReader&) mutable {
+        if (archive_entry_filetype(entry) == AE_IFLNK &&
+            matches_any_glob(name, "info/recipe/*:info/test/*:info/tests/*")) {
+            dropped.insert(name);
+        }
+        return dropped.contains(name) ? "" : name;
+    };
+}
+
+void add_link(const std::string& name, archive_entry* entry, ArchiveReader& tar, TreeWriter& tree,
+              const Placer& place) {
+    const EntryNames names = names_of(entry);
+    if (names.hard_link == nullptr) {
+        if (text_of(names.symbolic_link).empty()) {
+            throw Error(fmt::format("its link `{}` has no target that envrun can read", name));
+        }
+        tree.add_symbolic_link(name, names.symbolic_link);
+    } else if (archive_entry_size(entry) > 0) {
+        throw Error(fmt::format("its entry `{}` is a hard link with content of its own", name));
+    } else if (const std::string original = place(TreeWriter::checked_path(names.hard_link), entry, tar);
+               !original.empty()) {
+        tree.add_hard_link(name, original);
+    }
 }
 
 void unpack_entries(ArchiveReader& tar, TreeWriter& tree, const Placer& place) {
@@ -62,15 +94,10 @@ void unpack_entries(ArchiveReader& tar, TreeWriter& tree, const Placer& place) {
         if (name.empty()) {
             continue;
         }
-        if (names.hard_link != nullptr && archive_entry_size(entry) > 0) {
-            throw Error(fmt::format("its entry `{}` is a hard link with content of its own", name));
-        }
-        if (names.hard_link != nullptr) {
-            tree.add_hard_link(name, place(TreeWriter::checked_path(names.hard_link), entry, tar));
-        } else if (archive_entry_filetype(entry) == AE_IFDIR) {
+        if (names.hard_link != nullptr || archive_entry_filetype(entry) == AE_IFLNK) {
+            add_link(name, entry, tar, tree, place);
+        } else if (archive_entry_filetype(entry) == AE_IFDIR || text_of(names.path).ends_with('/')) {
             tree.add_folder(name);
-        } else if (archive_entry_filetype(entry) == AE_IFLNK) {
-            tree.add_symbolic_link(name, text_of(names.symbolic_link));
         } else if (archive_entry_filetype(entry) == AE_IFREG) {
             tree.add_file(name, (archive_entry_perm(entry) & 0111) != 0,
                           static_cast<std::uint64_t>(archive_entry_size(entry)), [&](const TreeWriter::Sink& write) {
@@ -84,11 +111,13 @@ void unpack_entries(ArchiveReader& tar, TreeWriter& tree, const Placer& place) {
     }
 }
 
-void unpack_tar(const ByteSource& source, TreeWriter& tree, const ClaimMemory& claim, const Placer& place = as_it_is) {
+void unpack_tar(const ByteSource& source, TreeWriter& tree, const ClaimMemory& claim, const Placer& place,
+                ArchiveReader::Format format = ArchiveReader::Format::tar) {
     const Peeked stream(source);
     const std::uint64_t window = window_size(stream.start);
-    ArchiveReader tar(ArchiveReader::Format::tar,
-                      stream.is_marked("BZh?1AY&SY") ? parallel_bzip2(stream.from(0)) : stream.from(0));
+    ArchiveReader tar(format, stream.is_marked("BZh?1AY&SY")  ? parallel_bzip2(stream.from(0))
+                              : stream.is_marked("\x1F\x8B*") ? gunzipped(stream.from(0))
+                                                              : stream.from(0));
     std::uint64_t unpacked = 0;
     unpack_entries(tar, tree, [&](const std::string& name, archive_entry* entry, ArchiveReader& reader) {
         constexpr std::uint64_t usual_window = 8U << 20U;
@@ -142,12 +171,21 @@ void unpack_installer(const ByteSource& source, TreeWriter& tree, const ClaimMem
 void unpack_zip(const WholeFile& whole, TreeWriter& tree) {
     using enum ZipFile::Member::Kind;
     ZipFile zip(whole);
-    for (const ZipFile::Member& member : zip.members()) {
+    const std::vector<ZipFile::Member> members = zip.members();
+    // libzip can take an empty ZIP file near the end of another for the whole.
+    if (members.empty()) {
+        throw Error("it is a ZIP file in which envrun finds no members");
+    }
+    for (const ZipFile::Member& member : members) {
         const std::string name = TreeWriter::checked_path(member.name);
         if (member.kind == folder) {
             tree.add_folder(name);
         } else if (const ByteSource content = zip.content_of(member); member.kind == link) {
-            tree.add_symbolic_link(name, content());
+            const std::string target(content());
+            if (!content().empty()) {
+                throw Error(fmt::format("its link `{}` has no target that envrun can read", name));
+            }
+            tree.add_symbolic_link(name, target);
         } else {
             tree.add_file(name, member.kind == program, member.size, [&](const TreeWriter::Sink& write) {
                 std::uint64_t offset = 0;
@@ -182,7 +220,7 @@ void unpack_conda_zip(const Peeked& stream, const WholeFile& whole, TreeWriter& 
             are_ends_certain = are_ends_certain && archive_entry_size(entry) > 0;
             if (const std::string_view name = text_of(names_of(entry).path); is_part_of_package(name)) {
                 met.emplace_back(name);
-                unpack_tar([&] { return zip.next_block().second; }, tree, claim);
+                unpack_tar([&] { return zip.next_block().second; }, tree, claim, without_links_of_the_build());
             }
         }
     } catch (const Error&) {
@@ -198,7 +236,7 @@ void unpack_conda_zip(const Peeked& stream, const WholeFile& whole, TreeWriter& 
     if (failure || unlisted != met.end() || unmet != parts.end()) {
         tree.start_over();
         for (const ZipFile::Member& part : parts) {
-            unpack_tar(zip.content_of(part), tree, claim);
+            unpack_tar(zip.content_of(part), tree, claim, without_links_of_the_build());
         }
     }
 }
@@ -210,7 +248,7 @@ void unpack_conda_package(const ByteSource& source, const WholeFile& whole, Tree
     if (const Peeked stream(source); stream.is_marked(zip_marks)) {
         unpack_conda_zip(stream, whole, tree, claim);
     } else {
-        unpack_tar(stream.from(0), tree, claim);
+        unpack_tar(stream.from(0), tree, claim, without_links_of_the_build());
     }
     tree.finish();
     if (!path_exists(tree.root() / "info/index.json")) {
@@ -228,7 +266,8 @@ void unpack_archive(const ByteSource& source, const WholeFile& whole, TreeWriter
     } else if (stream.is_marked("#!*")) {
         unpack_installer(stream.from(0), tree, claim);
     } else {
-        unpack_tar(stream.from(0), tree, claim);
+        // Its hash may have been taken after it was damaged, so its own checksums at the end count.
+        unpack_tar(stream.from(0), tree, claim, as_it_is, ArchiveReader::Format::tars_to_the_end);
     }
     tree.finish();
 }

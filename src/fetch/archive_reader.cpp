@@ -10,10 +10,11 @@ namespace envrun {
 
 ArchiveReader::ArchiveReader(Format format, ByteSource source) : source_(std::move(source)) {
     archive* reader = archive_.get();
-    if (format == Format::tar) {
+    if (format == Format::tar || format == Format::tars_to_the_end) {
         archive_read_support_format_tar(reader);
+        archive_read_set_format_option(reader, "tar", "read_concatenated_archives",
+                                       format == Format::tar ? nullptr : "1");
         archive_read_support_filter_bzip2(reader);
-        archive_read_support_filter_gzip(reader);
         archive_read_support_filter_xz(reader);
         archive_read_support_filter_zstd(reader);
     } else if (format == Format::zstd) {

@@ -11,7 +11,7 @@ namespace envrun {
 // libarchive, reading from envrun's sources and failing with its errors.
 class ArchiveReader {
 public:
-    enum class Format { zip, zip_without_checksums, tar, zstd };
+    enum class Format { zip, zip_without_checksums, tar, tars_to_the_end, zstd };
 
     ArchiveReader(Format format, ByteSource source);
 
@@ -21,7 +21,7 @@ public:
     std::pair<std::uint64_t, std::string_view> next_block();
 
 private:
-    static la_ssize_t read_source(archive* reader, void* self, const void** bytes);
+    static la_ssize_t read_source(archive* handle, void* self, const void** bytes);
     bool check(int result);
 
     ByteSource source_;

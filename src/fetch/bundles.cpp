@@ -32,7 +32,7 @@ struct Pending {
                     ? "try again; if it happens again, the mirror's copy is damaged or is not the file that was locked"
                     : fmt::format("check the network and {}; if the file was withdrawn, run `envrun lock --update {}`",
                                   source.is_conda_package ? "ENVRUN_CONDA_MIRROR" : "the address", source.name))
-        .of_kind(is_wrong ? Error::Kind::other : Error::Kind::unserved);
+        .of_kind(Error::Kind::unserved);
 }
 
 // Returns whether there is more to try.

@@ -1,6 +1,7 @@
 #include "fetch/http_request.hpp"
 
 #include "fetch/address.hpp"
+#include "fetch/authorities.hpp"
 
 #include <fmt/format.h>
 
@@ -34,36 +35,28 @@ std::string condition_from(CURL* easy) {
     return date.empty() ? "" : "If-Modified-Since: " + date;
 }
 
-// The one that libcurl was built with is of one distribution, and a release runs on all.
-const char* system_authorities() {
-    static constexpr const char* bundles[] = {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
-                                              "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"};
-    static const auto* const found =
-        std::ranges::find_if(bundles, [](const std::string& file) { return path_exists(file); });
-    return found != std::end(bundles) ? *found : nullptr;
+void use_certificates(CURL* easy, const Variables& variables) {
+    const Authorities trusted(variables);
+    for (const auto& [option, value] :
+         {std::pair(CURLOPT_CAINFO, &trusted.file), std::pair(CURLOPT_CAPATH, &trusted.folder),
+          std::pair(CURLOPT_PROXY_CAINFO, &trusted.file_for_proxies),
+          std::pair(CURLOPT_PROXY_CAPATH, &trusted.folder)}) {
+        if (!value->empty()) {
+            curl_easy_setopt(easy, option, value->c_str());
+        }
+    }
+    // Windows fails a download when it cannot reach the revocation lists, as behind many a proxy.
+    curl_easy_setopt(easy, CURLOPT_SSL_OPTIONS, long{CURLSSLOPT_REVOKE_BEST_EFFORT});
+    curl_easy_setopt(easy, CURLOPT_PROXY_SSL_OPTIONS, long{CURLSSLOPT_REVOKE_BEST_EFFORT});
 }
 
-// The curl program reads these variables, except on Windows; the library does not.
-void use_certificates(CURL* easy, const Variables& variables) {
-    if (on_windows) {
-        // It fails a download when it cannot reach the revocation lists, as behind many a proxy.
-        curl_easy_setopt(easy, CURLOPT_SSL_OPTIONS, long{CURLSSLOPT_REVOKE_BEST_EFFORT});
-        curl_easy_setopt(easy, CURLOPT_PROXY_SSL_OPTIONS, long{CURLSSLOPT_REVOKE_BEST_EFFORT});
-        return;
+// As libcurl does when it follows one itself.
+std::string encoded_location(std::string_view location) {
+    std::string address;
+    for (const char c : location) {
+        address += c == ' ' || c < 0 ? fmt::format("%{:02X}", static_cast<unsigned char>(c)) : std::string(1, c);
     }
-    const auto use = [&](std::string_view name, CURLoption option) {
-        const std::string value(lookup(variables, name));
-        return !value.empty() && curl_easy_setopt(easy, option, value.c_str()) == CURLE_OK;
-    };
-    if (system_authorities() != nullptr) {
-        curl_easy_setopt(easy, CURLOPT_CAINFO, system_authorities());
-        curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, system_authorities());
-    }
-    if (!use("CURL_CA_BUNDLE", CURLOPT_CAINFO)) {
-        use("SSL_CERT_DIR", CURLOPT_CAPATH);
-        use("SSL_CERT_DIR", CURLOPT_PROXY_CAPATH);
-        use("SSL_CERT_FILE", CURLOPT_CAINFO);
-    }
+    return address;
 }
 
 Retries::Failure kind_of(CURLcode result, long status) {
@@ -95,6 +88,11 @@ HttpRequest::HttpRequest(const Transfer& transfer, std::string address, const Va
     }
     curl_easy_setopt(handle, CURLOPT_URL, address_.c_str());
     curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "https,http");
+    // So it stops at a redirect without waiting for its body.
+    curl_easy_setopt(handle, CURLOPT_FOLLOWLOCATION, 1L);
+    curl_easy_setopt(handle, CURLOPT_MAXREDIRS, 0L);
+    curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, &HttpRequest::receive_header);
+    curl_easy_setopt(handle, CURLOPT_HEADERDATA, this);
     curl_easy_setopt(handle, CURLOPT_FAILONERROR, 1L);
     curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
     // Else giving up on a request waits for a name lookup that hangs.
@@ -151,6 +149,10 @@ bool HttpRequest::begin_body(std::string_view bytes) {
                matches_any_glob(trim(head(bytes, telling_bytes)), "<!doctype*:<html*:<head*:<?xml*", true)) {
         refusal_ = "the server answered with a web page, as a network or a mirror does that wants you to log in";
     }
+    if (bytes.starts_with("\x1F\x8B") && header_of(easy_.get(), "Content-Encoding") == "gzip" &&
+        matches_any_glob(transfer_.address, "*.conda:*.bz2:*.zst:*.xz:*.whl:*.zip")) {
+        refusal_ = "the server compresses it with gzip on the way, though it was asked not to";
+    }
     if (refusal_.empty()) {
         refusal_ = transfer_.begin(start);
         is_declined_ = !refusal_.empty();
@@ -166,6 +168,11 @@ bool HttpRequest::pass_on(std::string_view bytes) {
     refusal_ = transfer_.receive(bytes);
     is_declined_ = !refusal_.empty();
     return !is_declined_;
+}
+
+std::size_t HttpRequest::receive_header(char* bytes, std::size_t /*one*/, std::size_t size, void* self) {
+    static_cast<HttpRequest*>(self)->has_whole_header_ = trim({bytes, size}).empty();
+    return size;
 }
 
 std::size_t HttpRequest::receive(char* bytes, std::size_t /*one*/, std::size_t size, void* self) {
@@ -189,12 +196,13 @@ std::size_t HttpRequest::receive(char* bytes, std::size_t /*one*/, std::size_t s
     }
 }
 
-// Where only the end of the connection marks the end of the body, libcurl takes a cut for that end.
+// libcurl takes a cut for the end in the header, and in a body whose end only that of the connection marks.
 bool HttpRequest::was_cut() const {
     const bool is_marked = header_of(easy_.get(), "Content-Length") == std::to_string(received_) ||
-                           !header_of(easy_.get(), "Transfer-Encoding").empty();
-    return refusal_.empty() && !is_marked && status() / 100 == 2 &&
-           (received_ == 0 || (status() == 200 && received_ < transfer_.length));
+                           contains(lower_case(header_of(easy_.get(), "Transfer-Encoding")), "chunked");
+    const bool is_short = received_ == 0 || (status() == 200 && received_ < transfer_.length);
+    return refusal_.empty() &&
+           ((received_ == 0 && !has_whole_header_) || (status() / 100 == 2 && !is_marked && is_short));
 }
 
 std::string HttpRequest::accepted_redirect(int redirects_so_far) {
@@ -207,7 +215,7 @@ std::string HttpRequest::accepted_redirect(int redirects_so_far) {
     } else if (redirects_so_far >= most_redirects) {
         refusal_ = fmt::format("the server redirects more than {} times", most_redirects);
     }
-    return refusal_.empty() ? with_user_of(address_, replace_all(next, " ", "%20")) : "";
+    return refusal_.empty() ? with_user_of(address_, encoded_location(next)) : "";
 }
 
 Response HttpRequest::response(CURLcode result) const {
@@ -228,8 +236,9 @@ Response HttpRequest::response(CURLcode result) const {
         // It quotes a proxy setting that it cannot read, password and all.
         response.failure = message_[0] != '\0' && !contains(message_, "@") ? message_ : curl_easy_strerror(result);
         response.failure += result != CURLE_PEER_FAILED_VERIFICATION ? ""
-                            : on_windows                             ? "; a private authority goes in Windows' store"
-                                                                     : "; for a private authority, set CURL_CA_BUNDLE";
+                            : on_windows
+                                ? "; a private authority goes in Windows' store"
+                                : "; for a private authority, set CURL_CA_BUNDLE, or for a proxy's SSL_CERT_DIR";
     }
     return response;
 }
@@ -245,6 +254,7 @@ HttpRequest::Outcome HttpRequest::outcome(CURLcode result, int redirects_so_far)
     if (!has_begun_ && !first_bytes_.empty()) {
         pass_on(first_bytes_);
     }
+    result = result == CURLE_TOO_MANY_REDIRECTS ? CURLE_OK : result;
     result = result == CURLE_OK && was_cut() ? CURLE_PARTIAL_FILE : result;
     const std::string redirect = result == CURLE_OK ? accepted_redirect(redirects_so_far) : "";
     const Response answer = response(result);

@@ -7,7 +7,7 @@
 
 namespace envrun {
 
-// One try of a transfer at one address. Redirects are left to the caller and not to libcurl, so that each hop is
+// One try of a transfer at one address. Redirects are followed by the caller and not by libcurl, so that each hop is
 // judged, and gets only its own credentials.
 class HttpRequest {
 public:
@@ -32,6 +32,7 @@ public:
 
 private:
     static std::size_t receive(char* bytes, std::size_t one, std::size_t size, void* self);
+    static std::size_t receive_header(char* bytes, std::size_t one, std::size_t size, void* self);
     void add_header(const char* line);
     [[nodiscard]] long status() const;
     // Of a proxy that has refused; else 0.
@@ -52,6 +53,7 @@ private:
     std::string refusal_;
     std::exception_ptr thrown_;
     bool is_declined_ = false;
+    bool has_whole_header_ = false;
     bool has_begun_ = false;
     std::chrono::steady_clock::time_point last_progress_ = std::chrono::steady_clock::now();
     std::uint64_t received_ = 0;

@@ -17,28 +17,48 @@ constexpr std::uint64_t end_mark = 0x177245385090;
 constexpr std::uint64_t mark_bits = 48;
 constexpr std::uint64_t longest_block_bits = 16'000'000;
 
-std::optional<std::string> decompressed(std::string stream) {
-    bz_stream state{};
-    if (BZ2_bzDecompressInit(&state, 0, 0) != BZ_OK) {
-        throw std::bad_alloc();
-    }
-    const std::unique_ptr<bz_stream, decltype(&BZ2_bzDecompressEnd)> end(&state, BZ2_bzDecompressEnd);
-    state.next_in = stream.data();
-    state.avail_in = static_cast<unsigned>(stream.size());
-    constexpr unsigned step = 1U << 20U;
-    std::string bytes;
-    int result = BZ_OK;
-    while (result == BZ_OK && state.avail_out == 0) {
-        bytes.resize(bytes.size() + step);
-        state.next_out = &bytes[bytes.size() - step];
-        state.avail_out = step;
-        result = BZ2_bzDecompress(&state);
-    }
-    bytes.erase(bytes.size() - state.avail_out);
-    return result == BZ_STREAM_END ? std::optional(std::move(bytes)) : std::nullopt;
+[[noreturn]] void reject_bzip2(std::string_view why = "is damaged") {
+    throw Error("it is not a valid archive", "its bzip2 data " + std::string(why));
 }
 
-// They share the cores, since each block under way takes some 5 MB.
+// A file of one block. It is taken in pieces, since runs of one byte can make it fifty times the usual size.
+class Bzip2Block {
+public:
+    explicit Bzip2Block(std::string stream) : stream_(std::move(stream)) {
+        if (BZ2_bzDecompressInit(&state_, 0, 0) != BZ_OK) {
+            throw std::bad_alloc();
+        }
+        state_.next_in = stream_.data();
+        state_.avail_in = static_cast<unsigned>(stream_.size());
+        advance();
+    }
+    Bzip2Block(const Bzip2Block&) = delete;
+    Bzip2Block& operator=(const Bzip2Block&) = delete;
+    ~Bzip2Block() { BZ2_bzDecompressEnd(&state_); }
+
+    // Nothing comes out before all of its bits have been read.
+    [[nodiscard]] bool is_sound() const { return is_last() || (result_ == BZ_OK && state_.avail_out == 0); }
+    [[nodiscard]] bool is_last() const { return result_ == BZ_STREAM_END; }
+    [[nodiscard]] std::string_view piece() const { return head(piece_, piece_.size() - state_.avail_out); }
+
+    void advance() {
+        state_.next_out = piece_.data();
+        state_.avail_out = static_cast<unsigned>(piece_.size());
+        if ((result_ = BZ2_bzDecompress(&state_)) == BZ_STREAM_END) {
+            BZ2_bzDecompressEnd(&state_);
+        }
+    }
+
+private:
+    std::string stream_;
+    std::string piece_ = std::string(2U << 20U, '\0');
+    bz_stream state_{};
+    int result_ = BZ_OK;
+};
+
+std::unique_ptr<Bzip2Block> decompressed(std::string stream) { return std::make_unique<Bzip2Block>(std::move(stream)); }
+
+// They share the cores, since each block under way takes some 6 MB.
 std::atomic<std::size_t> open_streams = 0;
 
 class Bzip2Blocks {
@@ -49,31 +69,52 @@ public:
     ~Bzip2Blocks() { --open_streams; }
 
     std::string_view next() {
-        for (output_.clear(); output_.empty() && find_marks(2); marks_.pop_front()) {
-            start_work();
-            forget_before(marks_.front().bit / 8);
-            std::optional<std::string> bytes = marks_.front().is_block ? marks_.front().work.get() : std::string();
-            // Compressed bits may look like a mark by chance. Then the block goes on to a later one.
-            while (!bytes) {
-                marks_.erase(marks_.begin() + 1);
-                if (!find_marks(2)) {
-                    throw Error("it is not a valid archive", "its bzip2 data is damaged");
-                }
-                bytes = decompressed(stream_of(0));
+        do {
+            if (block_ && !block_->is_last()) {
+                block_->advance();
+            } else {
+                block_ = next_block();
             }
-            output_ = *std::move(bytes);
-        }
-        if (output_.empty() && !marks_.empty() && marks_.front().is_block) {
-            throw Error("it is not a valid archive", "its bzip2 data has no end");
-        }
-        return output_;
+            if (block_ && !block_->is_sound()) {
+                reject_bzip2();
+            }
+        } while (block_ && block_->piece().empty());
+        return block_ ? block_->piece() : "";
     }
 
 private:
+    std::unique_ptr<Bzip2Block> next_block() {
+        // After a stream's end come its checksum, padding, and the next stream's header.
+        for (; find_marks(2) && !marks_.front().is_block; marks_.pop_front()) {
+            if (marks_[1].bit != (marks_.front().bit + mark_bits + 32 + 7) / 8 * 8 + 32) {
+                reject_bzip2();
+            }
+        }
+        if (marks_.size() == 1 && marks_.front().is_block) {
+            reject_bzip2("has no end");
+        }
+        if (marks_.size() < 2) {
+            return nullptr;
+        }
+        start_work();
+        forget_before(marks_.front().bit / 8);
+        std::unique_ptr<Bzip2Block> block = marks_.front().work.get();
+        // Compressed bits may look like a mark by chance. Then the block goes on to a later one.
+        while (!block->is_sound()) {
+            marks_.erase(marks_.begin() + 1);
+            if (!find_marks(2)) {
+                reject_bzip2();
+            }
+            block = decompressed(stream_of(0));
+        }
+        marks_.pop_front();
+        return block;
+    }
+
     struct Mark {
         std::uint64_t bit;
         bool is_block;
-        std::future<std::optional<std::string>> work{};
+        std::future<std::unique_ptr<Bzip2Block>> work{};
     };
 
     void start_work() {
@@ -122,7 +163,7 @@ private:
         const std::uint64_t start = marks_[index].bit;
         const std::uint64_t length = marks_[index + 1].bit - start;
         if (length > longest_block_bits) {
-            throw Error("it is not a valid archive", "its bzip2 data is damaged");
+            reject_bzip2();
         }
         std::string stream = "BZh9";
         for (std::uint64_t bit = 0; bit + 8 <= length; bit += 8) {
@@ -144,7 +185,7 @@ private:
     std::uint64_t window_ = 0;
     std::deque<Mark> marks_;
     bool is_past_marks_ = false;
-    std::string output_;
+    std::unique_ptr<Bzip2Block> block_;
 };
 
 } // namespace

@@ -19,7 +19,10 @@ constexpr const char* unsafe_hint = "the package is unsafe to install; pin anoth
 
 std::string TreeWriter::checked_path(std::string_view name) {
     constexpr std::size_t longest_path = 4096;
-    std::optional<std::string> path = name.size() < longest_path ? confined_path(name) : std::nullopt;
+    if (name.size() >= longest_path) {
+        throw Error(fmt::format("its entry `{}...` has a name of {} bytes or more", head(name, 200), longest_path));
+    }
+    std::optional<std::string> path = confined_path(name);
     if (!path) {
         throw Error(fmt::format("its entry `{}` leads outside the bundle", head(name, 200)), "", unsafe_hint);
     }

@@ -31,15 +31,17 @@ std::vector<ZipFile::Member> ZipFile::members() {
             zip_file_get_external_attributes(zip_.get(), index, 0, &system, &attributes) != 0) {
             fail(zip_get_error(zip_.get()));
         }
+        const bool is_from_unix = system == ZIP_OPSYS_UNIX || system == ZIP_OPSYS_OS_X;
+        const bool has_folder_attribute = !is_from_unix && (attributes & 0x10U) != 0;
         // PowerShell writes backslashes.
-        const std::string name = system == ZIP_OPSYS_UNIX ? facts.name : replace_all(facts.name, "\\", "/");
-        const unsigned mode = system == ZIP_OPSYS_UNIX ? attributes >> 16U : 0;
+        const std::string name = is_from_unix ? facts.name : replace_all(facts.name, "\\", "/");
+        const unsigned mode = is_from_unix ? attributes >> 16U : 0;
         const unsigned type = mode & 0170000U;
         members.push_back({name,
-                           name.ends_with('/') || type == 0040000 ? Member::Kind::folder
-                           : type == 0120000                      ? Member::Kind::link
-                           : (mode & 0111U) != 0                  ? Member::Kind::program
-                                                                  : Member::Kind::file,
+                           name.ends_with('/') || type == 0040000 || has_folder_attribute ? Member::Kind::folder
+                           : type == 0120000                                              ? Member::Kind::link
+                           : (mode & 0111U) != 0                                          ? Member::Kind::program
+                                                                                          : Member::Kind::file,
                            facts.size, index});
     }
     return members;

@@ -17,13 +17,10 @@ constexpr std::pair<std::string_view, std::string Environment::*> texts[] = {
 };
 
 constexpr std::pair<std::string_view, Strings Environment::*> lists[] = {
-    {"nvcc-arch", &Environment::nvcc_archs},
-    {"set", &Environment::set_variables},
-    {"prepend", &Environment::prepended_variables},
-    {"default", &Environment::default_variables},
-    {"wheel", &Environment::wheels},
-    {"from-wheels", &Environment::pins_from_wheels},
-    {"key-file", &Environment::key_files},
+    {"nvcc-arch", &Environment::nvcc_archs},         {"set", &Environment::set_variables},
+    {"prepend", &Environment::prepended_variables},  {"default", &Environment::default_variables},
+    {"extend", &Environment::extended_variables},    {"wheel", &Environment::wheels},
+    {"from-wheels", &Environment::pins_from_wheels}, {"key-file", &Environment::key_files},
 };
 
 } // namespace

@@ -6,9 +6,13 @@ namespace envrun {
 
 // What some scripts do to the variables, as NAME=value.
 struct Activation {
+    static constexpr std::string_view inherited_value = "\1";
+
     Strings set_variables;
     Strings prepended_variables;
     Strings default_variables;
+    // For one that is set already: its new value, with `inherited_value` where the old one goes.
+    Strings extended_variables;
 };
 
 // What a launch needs to know about an assembled environment. It holds nothing of any project or machine.

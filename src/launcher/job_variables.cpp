@@ -70,6 +70,11 @@ void apply_activation(Variables& variables, const Activation& activation) {
         const std::string name(take_field(value, '='));
         variables[name] = value;
     }
+    for (std::string_view form : activation.extended_variables) {
+        if (const auto variable = variables.find(take_field(form, '=')); variable != variables.end()) {
+            variable->second = replace_all(form, Activation::inherited_value, variable->second);
+        }
+    }
     for (std::string_view value : activation.default_variables) {
         const std::string name(take_field(value, '='));
         variables.emplace(name, value);
@@ -77,7 +82,7 @@ void apply_activation(Variables& variables, const Activation& activation) {
     for (std::string_view value : activation.prepended_variables) {
         const std::string name(take_field(value, '='));
         const std::string rest(lookup(variables, name));
-        variables[name] = std::string(value).append(rest.empty() ? "" : value_separator(name)).append(rest);
+        variables[name] = std::string(value).append(rest.empty() ? "" : list_separator).append(rest);
     }
 }
 

@@ -74,8 +74,4 @@ void put_pins_first(Variables& variables, const Environment& environment, const 
     }
 }
 
-std::string_view value_separator(std::string_view name) {
-    return matches_any_glob(name, "*FLAGS:*_ARGS:*_OPTS:*_OPTIONS:XML_CATALOG_FILES") ? " " : list_separator;
-}
-
 } // namespace envrun

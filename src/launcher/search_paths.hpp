@@ -10,7 +10,4 @@ void remove_rivals(Variables& variables, const Environment& environment, const L
 
 void put_pins_first(Variables& variables, const Environment& environment, const LaunchFacts& facts);
 
-// What stands between the entries of a variable that is a list.
-std::string_view value_separator(std::string_view name);
-
 } // namespace envrun

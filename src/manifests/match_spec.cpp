@@ -42,7 +42,9 @@ std::string_view place_in(std::string_view text) {
 // A regular expression before them may have brackets of its own.
 std::size_t find_brackets(std::string_view text) {
     const std::size_t first = text.ends_with(']') ? text.find('[') : std::string_view::npos;
-    return first != std::string_view::npos && contains(head(text, first), "^") ? text.find('[', text.find('$')) : first;
+    return first != std::string_view::npos && contains(head(text, first), "^")
+               ? text.find('[', text.rfind('$', text.find("$[")))
+               : first;
 }
 
 // As in Python, a backslash is dropped only before a quote or another backslash.
@@ -61,8 +63,9 @@ std::string take_value(std::string_view& rest) {
     if (rest.starts_with('"') || rest.starts_with('\'')) {
         return take_quoted(rest);
     }
-    const bool ends_at_space = matches_any_glob(tail(rest, rest.find_first_of(", ")),
-                                                " version=*: build=*: build_number=*: channel=*: subdir=*: name=*");
+    const bool ends_at_space = tail(rest, rest.find_first_of(", ")).starts_with(' ') &&
+                               matches_any_glob(trim(tail(rest, rest.find(' '))),
+                                                "version=*:build=*:build_number=*:channel=*:subdir=*:name=*");
     return std::string(trim(take_field(rest, ends_at_space ? ' ' : ',')));
 }
 
@@ -81,22 +84,28 @@ MatchSpec::MatchSpec(std::string_view text) : text_(trim(text)) {
     }
     read_version_and_build(tail(rest, name_.size()));
     read_brackets(tail(head(brackets, brackets.size() - 1), 1));
+    settle_subdir();
 }
 
 void MatchSpec::set_channel(std::string_view channel) {
-    if (contains(channel, "/") &&
-        matches_any_glob(file_name_of(channel), "noarch:linux-*:win-*:osx-*:freebsd-*:zos-*:*-wasm32")) {
-        set_subdir(file_name_of(channel));
+    channel = head(channel, channel.find_last_not_of('/') + 1);
+    if (contains(channel, "/") && is_subdir(file_name_of(channel))) {
+        subdir_ = file_name_of(channel);
         channel = folder_of(channel);
     }
     channel_ = channel == "*" ? "" : channel;
     is_channel_ = text_matcher(channel_);
 }
 
-void MatchSpec::set_subdir(std::string_view subdir) {
-    subdir_ = subdir == "*" ? "" : lower_case(subdir);
-    if (!has(Strings{"", "noarch", "linux-64", "win-64"}, subdir_)) {
-        throw Error(fmt::format("envrun locks for linux-64 and win-64, and not for `{}`", subdir));
+void MatchSpec::settle_subdir() {
+    if (subdir_.empty()) {
+        return;
+    }
+    const auto matches = text_matcher(subdir_);
+    takes_noarch_ = matches("noarch");
+    takes_platform_ = matches("linux-64") || matches("win-64");
+    if (!takes_noarch_ && !takes_platform_) {
+        throw Error(fmt::format("envrun locks for linux-64 and win-64, and not for `{}`", subdir_));
     }
 }
 
@@ -124,12 +133,12 @@ void MatchSpec::read_version_and_build(std::string_view rest) {
         }
         set_build(build);
         // In name=1.8=build both signs are separators, and the version is exact.
-        if (compact[separator] == '=' && version.starts_with('=') && !version.starts_with("==")) {
+        if (compact[separator] == '=' && version.starts_with('=') && !matches_any_glob(version, "==*:=<*:=>*")) {
             version.remove_prefix(1);
         }
     }
     // So is the first in name=>=1.8. But name=>1.8 is more likely a slip, and is refused.
-    set_version(matches_any_glob(version, "=<=*:=>=*:=!=*:=~=*:=^*") ? tail(version, 1) : version);
+    set_version(matches_any_glob(version, "===*:=(*:=<=*:=>=*:=!=*:=~=*:=^*") ? tail(version, 1) : version);
 }
 
 void MatchSpec::read_brackets(std::string_view rest) {
@@ -152,7 +161,7 @@ void MatchSpec::read_brackets(std::string_view rest) {
         } else if (key == "channel") {
             set_channel(value);
         } else if (key == "subdir") {
-            set_subdir(value);
+            subdir_ = value;
         } else if (key != "name") {
             throw Error(fmt::format("envrun does not support `{}` in brackets", key), "",
                         "the supported keys are version, build, build_number, channel and subdir");
@@ -161,15 +170,31 @@ void MatchSpec::read_brackets(std::string_view rest) {
 }
 
 bool MatchSpec::matches_channel(const std::string& channel) const {
-    return channel_.empty() || is_channel_(channel) || (contains(channel, "://") && channel.ends_with("/" + channel_));
+    if (channel_.empty() || is_channel_(channel)) {
+        return true;
+    }
+    for (std::string_view end = tail(channel, channel.find("://")); !take_field(end, '/').empty() || !end.empty();) {
+        if (!end.empty() && is_channel_(std::string(end))) {
+            return true;
+        }
+    }
+    return false;
 }
 
 bool MatchSpec::matches_subdir(std::string_view subdir) const {
-    return subdir_.empty() || (subdir_ == "noarch") == (subdir == "noarch");
+    return subdir == "noarch" ? takes_noarch_ : takes_platform_;
 }
 
 bool MatchSpec::matches_build(const std::string& build, std::uint64_t build_number) const {
     return (!build_ || build_(build)) && (!build_number_ || build_number_(build_number));
+}
+
+bool is_subdir(std::string_view name) {
+    return matches_any_glob(
+        name,
+        "noarch:linux-32:linux-64:linux-aarch64:linux-armv?l:linux-ppc64:linux-ppc64le:linux-riscv64:"
+        "linux-s390x:win-32:win-64:win-arm64:osx-64:osx-arm64:freebsd-64:zos-z:*-wasm32",
+        true);
 }
 
 std::string_view package_name_in(std::string_view requirement) {

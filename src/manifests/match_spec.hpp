@@ -26,7 +26,7 @@ public:
 
 private:
     void set_channel(std::string_view channel);
-    void set_subdir(std::string_view subdir);
+    void settle_subdir();
     void set_version(std::string_view version);
     void set_build(std::string_view build);
     void read_version_and_build(std::string_view rest);
@@ -36,6 +36,8 @@ private:
     std::string name_;
     std::string channel_;
     std::string subdir_;
+    bool takes_noarch_ = true;
+    bool takes_platform_ = true;
     std::string version_text_;
     std::string build_text_;
     VersionRange versions_;
@@ -43,6 +45,9 @@ private:
     std::function<bool(const std::string&)> build_;
     std::function<bool(std::uint64_t)> build_number_;
 };
+
+// Whether it names one of the folders of a channel.
+bool is_subdir(std::string_view name);
 
 // The name that a requirement in a package's record has.
 std::string_view package_name_in(std::string_view requirement);

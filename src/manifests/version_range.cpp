@@ -31,7 +31,8 @@ Test comparison(std::string_view sign, const Version& bound, bool has_star) {
     if (sign == "!=" && has_star) {
         return [bound](const Version& version) { return !version.starts_with(bound); };
     }
-    if (const std::size_t last = bound.text().find_last_of("._-"); sign == "~=" && last != std::string::npos) {
+    if (const std::size_t last = bound.text().find_last_of("._-", bound.text().size() - 2);
+        sign == "~=" && last != std::string::npos) {
         const Version series(head(bound.text(), last));
         return [bound, series](const Version& version) { return version >= bound && version.starts_with(series); };
     }
@@ -55,10 +56,11 @@ Test parse_clause(std::string_view clause) {
         literal = head(literal, literal.find_last_not_of(".*") + 1);
     }
     const bool is_equality = sign.empty() || sign == "=" || sign == "==";
-    if (has_star && literal.empty() && (is_equality || sign == ">=")) {
+    if (has_star && literal.empty() && !contains(clause, ".") && (is_equality || sign == ">=")) {
         return [](const Version&) { return true; };
     }
-    const bool is_text = contains(literal, "*") || (has_star && matches_any_glob(literal, "*!:*+"));
+    const bool is_text =
+        contains(head(clause, clause.find_last_not_of('*')), "*") || (has_star && matches_any_glob(literal, "*!:*+"));
     if (is_text && (is_equality || sign == "!=")) {
         const Test matches = text_test(tail(clause, sign.size()));
         return is_equality ? matches : std::not_fn(matches);
@@ -114,12 +116,18 @@ private:
         return is_regular_expression(clause) ? text_test(clause) : parse_clause(clause);
     }
 
+    // As in ^1$|2$, where no version could stand after the bar.
+    static bool continues_expression(std::string_view after) {
+        const std::string_view next = head(tail(after, 1), tail(after, 1).find_first_of(",|"));
+        return after.starts_with('|') && !contains(next, "^") && contains(next, "$");
+    }
+
     // It ends at the first $ outside its parentheses.
     [[nodiscard]] std::size_t expression_length() const {
         int depth = 0;
         for (std::size_t at = 0; at < rest_.size(); at += rest_[at] == '\\' ? 2U : 1U) {
             depth += rest_[at] == '(' ? 1 : rest_[at] == ')' ? -1 : 0;
-            if (rest_[at] == '$' && depth == 0) {
+            if (rest_[at] == '$' && depth == 0 && !continues_expression(tail(rest_, at + 1))) {
                 return at + 1;
             }
         }

@@ -1,8 +1,10 @@
 """tar, ZIP and .conda files as other tools really write them."""
 
 import bz2
+import gzip
 import hashlib
 import io
+import lzma
 import random
 import struct
 import subprocess
@@ -152,7 +154,59 @@ def test_a_conda_file_is_what_its_directory_says(project, channel, way):
 
 
 def test_an_old_package_with_accents_in_its_names(project, channel):
-    files = {"e\u0301": "a", "\u212b": "b", "link": Link("e\u0301")}
-    channel.add("a", "1", files, suffix=".tar.bz2", info={"paths.json": None, "files": "e\u0301\n\u212b"})
+    files = {"e\u0301": "a", "\u212b": "b", "1\u212be\u0301": "c", "link": Link("e\u0301")}
+    channel.add(
+        "a", "1", files, suffix=".tar.bz2", info={"paths.json": None, "files": "e\u0301\n\u212b\n1\u212be\u0301"}
+    )
     prefix = project.write("packages: [a]").prefix()
     assert [(prefix / name).read_text() for name in ("e\u0301", "\u212b")] == ["a", "b"]
+
+
+def flipped(data, at):
+    return data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :]
+
+
+@pytest.mark.parametrize(
+    "pack", [gzip.compress, lzma.compress, lambda data: compress("zstd", data)], ids=["gz", "xz", "zst"]
+)
+def test_a_tars_own_checksums_count(project, pack):
+    packed = pack(tar_of([("f", random.Random(3).randbytes(100_000))]) + bytes(2**20))
+    assert "not a valid archive" in refusal(project, flipped(packed, 50_000))
+    assert "not a valid archive" in refusal(project, packed[:-6])
+
+
+def test_no_part_of_a_tar_is_skipped(project):
+    tar = tar_of([(name, name) for name in "fgh"])
+    assert "not a valid archive" in refusal(project, tar[:1024] + bytes(512) + tar[1536:])
+    streams = [bz2.compress(tar[:1024]), flipped(bz2.compress(tar[1024:2048]), 5), bz2.compress(tar[2048:])]
+    assert "not a valid archive" in refusal(project, b"".join(streams))
+    joined = gzip.compress(tar_of([("f", "a")])) + gzip.compress(tar_of([("g", "b")])) + bytes(100)
+    assert unpacked(project, joined) == {"f": b"a", "g": b"b"}
+
+
+def test_a_long_link_target_in_gnus_format(project):
+    name, buffer = "\u00e9\u6570" * 21, io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w", format=tarfile.GNU_FORMAT) as tar:
+        tar.addfile(tarfile.TarInfo(name))
+        for kind, link_name in ((tarfile.SYMTYPE, "soft"), (tarfile.LNKTYPE, "hard")):
+            link = tarfile.TarInfo(link_name)
+            link.type, link.linkname = kind, name
+            tar.addfile(link)
+    assert set(unpacked(project, buffer.getvalue())) == {name, "soft", "hard"}
+
+
+def test_only_a_conda_package_loses_the_links_of_its_build(project, channel):
+    assert "info/test/l" in unpacked(project, tar_of([("info/test/f", ""), ("info/test/l", Link("f")), ("g", "")]))
+    extra = [("info/recipe/a", Link("/builder")), ("info/recipe/b", hard_link("info/recipe/a"))]
+    channel.add("a", "1", {"f": "kept"}, suffix=".tar.bz2", extra=extra)
+    assert (project.write("packages: [a]").prefix() / "f").read_text() == "kept"
+
+
+def test_what_only_looks_like_another_kind(project):
+    assert unpacked(project, tar_of([("\u00e9/", ""), ("\u00e9/f", "a"), ("g", "")])) == {"\u00e9/f": b"a", "g": b""}
+    text = b"m" * 226 + b"ustard"
+    assert unpacked(project, zip_of([("f", text), ("g", "")])) == {"f": text, "g": b""}
+
+
+def test_a_folder_that_macos_has_packed_is_stepped_into(project):
+    assert unpacked(project, tar_of([("._wrap", "x"), ("wrap/f", "a")])) == {"f": b"a"}

@@ -29,8 +29,13 @@ def test_the_prefix_is_written_into_text_and_binaries(project, channel, tmp_path
 
 
 def test_a_package_from_before_paths_json(project, channel):
-    files = {"a text b": "/opt/anaconda1anaconda2anaconda3/x", "c": "/old/y", "d": Link("c"), "e": ""}
-    info = {"paths.json": None, "files": "a text b\nc\nd\ne", "has_prefix": "a text b\n/old text c\n", "no_link": "e"}
+    files = {"a text b": "/opt/anaconda1anaconda2anaconda3/x", "c": "/o ld/y", "d": Link("c"), "e": ""}
+    info = {
+        "paths.json": None,
+        "files": "a text b\nc\nd\ne",
+        "has_prefix": 'a text b\n"/o ld" text "c"\n',
+        "no_link": "e",
+    }
     channel.add("a", "1", files, suffix=".tar.bz2", info=info)
     prefix = project.write("packages: [a]").prefix()
     assert ((prefix / "a text b").read_text(), (prefix / "d").read_text()) == (f"{prefix}/x", f"{prefix}/y")
@@ -70,11 +75,11 @@ def test_links_of_two_packages_cannot_lead_outside(project, channel, tmp_path):
     channel.add("a", "1", {"d/top": Link("..")})
     channel.add("b", "1", {"d/top/out": Link("../..")})
     channel.add("c", "1", {"out/escaped": "x"})
-    assert "cannot" in project.write("packages: [a, b, c]").failure("true")
+    assert "b has a file out" in project.write("packages: [a, b, c]").failure("true")
     assert list(tmp_path.glob("cache/v1/envs/**/escaped")) == []
 
 
-def test_activation_runs_once_and_is_replayed(project, channel):
+def test_activation_runs_at_assembly_and_is_replayed(project, channel):
     script = """echo ran >> "$CONDA_PREFIX/runs"; echo noise
 export DATA="$CONDA_PREFIX/share" LEAK="$SECRET" CFLAGS=-O0 LEVEL="${LEVEL:-1}"
 export PLUGINS="$CONDA_PREFIX/plugins${PLUGINS:+:$PLUGINS}"
@@ -91,7 +96,7 @@ export PATH="$CONDA_PREFIX/tools:$PATH" LD_LIBRARY_PATH="$CONDA_PREFIX/lib"
     assert (job["MODE"], job.get("LEAK", ""), job["CFLAGS"]) == ('a "b"', "", "-O3")
     assert job["PATH"] == f"{prefix}/bin:{prefix}/tools:/usr/bin:/bin"
     assert not {"CC", "LD_LIBRARY_PATH"} & set(job)
-    assert (prefix / "runs").read_text() == "ran\n"
+    assert (prefix / "runs").read_text() == "ran\nran\n"
 
 
 def test_link_scripts_run_only_when_allowed(project, channel):
@@ -104,6 +109,48 @@ def test_link_scripts_run_only_when_allowed(project, channel):
     assert ((project.prefix() / "state").read_text(), (plain / "state").read_text()) == ("a 1\n", "")
     assert "status 3: broken" in project.write("packages: [bad]\nlink-scripts: [bad]").failure("true")
     assert "not in the lock" in project.write("packages: [a]\nlink-scripts: [b]").failure("true")
+
+
+def test_each_way_to_change_a_variable_is_replayed_as_it_was_written(project, channel):
+    script = """if [[ ! -z ${CHOICE+x} ]]; then export CHOICE_BEFORE=$CHOICE; fi
+export CHOICE=own # was: CHOICE=$CHOICE:x
+[ -n "$KEPT" ] || export KEPT=own
+export OPTIONS="$OPTIONS -Dx=a:b" MANPATH="/own:$MANPATH" LUA_PATH="/own;$LUA_PATH" PATH="$PATH:/late"
+"""
+    channel.add("a", "1", {"etc/conda/activate.d/a.sh": script})
+    inherited = dict.fromkeys(["CHOICE", "KEPT", "OPTIONS", "MANPATH", "LUA_PATH"], "mine")
+    variables = project.write("packages: [a]").job_variables(**inherited)
+    assert [variables[name] for name in inherited] == ["own", "mine", "mine -Dx=a:b", "/own:mine", "/own;mine"]
+    variables = project.job_variables()
+    assert [variables[name] for name in inherited] == ["own", "own", " -Dx=a:b", "/own:", "/own;"]
+    assert variables["PATH"].endswith(":/usr/bin:/bin:/late")
+
+
+def test_activation_goes_by_what_is_in_its_folders(project, channel):
+    link_script = """cd "$PREFIX"; rm etc/conda/activate.d/gone.sh; echo export WRITTEN=1 > etc/conda/activate.d/new.sh
+echo '{"env_vars": {"STATE": "1"}}' > conda-meta/state"""
+    files = {"etc/conda/activate.d/same.sh": 'export N="x$N"', "etc/conda/env_vars.d/a": '{"LISTED": "1"}'}
+    channel.add("b", "1", files)
+    channel.add("a", "1", files | {"bin/.a-post-link.sh": link_script, "etc/conda/activate.d/gone.sh": ""})
+    variables = project.write("packages: [a, b]\nlink-scripts: [a]").job_variables()
+    assert [variables[name] for name in ("N", "WRITTEN", "STATE", "LISTED")] == ["x", "1", "1", "1"]
+
+
+def test_a_later_packages_file_wins_over_an_entry_point(project, channel):
+    channel.add("python", "3.10.4", {"bin/python": ""})
+    link = json.dumps({"noarch": {"type": "python", "entry_points": ["tool = m:f"]}})
+    channel.add("n", "1", subdir="noarch", noarch="python", depends=["python"], info={"link.json": link})
+    channel.add("z", "1", {"bin/tool": "#!/bin/sh\necho z"}, depends=["n"])
+    result = project.write("packages: [z]").run("tool")
+    assert (result.stdout, "z over n (bin/tool)" in result.stderr) == ("z\n", True)
+
+
+def test_packages_that_cannot_be_installed_say_why(project, channel):
+    channel.add("a", "1", {"share/x": ""})
+    channel.add("b", "1", {"share/x/y": ""})
+    channel.add("c", "1", info={"paths.json": '{"paths_version": 2}'})
+    assert "a has a file share/x, where b has a folder" in project.write("packages: [a, b]").failure("true")
+    assert "has version 2" in project.write("packages: [c]").failure("true")
 
 
 def test_what_a_link_script_is_given(project, channel):
@@ -137,9 +184,10 @@ def test_a_free_threaded_python_that_only_the_index_describes(project, channel):
 
 
 def test_a_script_keeps_its_docstring_in_a_path_with_a_space(project, channel, tmp_path):
-    script = Relocated(f'#!{PLACEHOLDER}/bin/python3\n"""Usage."""\nfrom __future__ import division\nprint(__doc__)')
+    body = '# coding: latin-1\n"""Usage.\xe9"""\nfrom __future__ import division\nprint(__doc__)'
+    script = Relocated(f"#!{PLACEHOLDER}/bin/python3\n{body}".encode("latin-1"))
     channel.add("a", "1", {"bin/python3": standins.HOST_PYTHON.read_bytes(), "bin/tool": script})
-    assert project.write("packages: [a]").output("tool", ENVRUN_CACHE=tmp_path / "my cache") == "Usage."
+    assert project.write("packages: [a]").output("tool", ENVRUN_CACHE=tmp_path / "my cache") == "Usage.\xe9"
 
 
 def test_the_toolkit_has_the_classic_layout(job, stray):

@@ -72,6 +72,7 @@ def test_a_channel_with_only_noarch_on_the_first_mirror(project, channel, server
 def test_a_channel_that_builds_on_another(project, two):
     two.indexes[PLATFORM]["info"]["channel_relations"] = {"base": "../conda-forge"}
     two.write_index(PLATFORM)
+    two.add("other", "1", subdir="noarch")
     for channels, is_told in (("two", True), ("two, conda-forge", True), ("conda-forge, two", False)):
         errors = project.write(f"channels: [{channels}]\npackages: [dep]").run("lock").stderr
         assert ("builds on the channel at ../conda-forge" in errors) == is_told
@@ -88,3 +89,32 @@ def test_what_a_lock_assumes_of_windows(project, channel):
     channel.add("a", "2", subdir="win-64", depends=["__win >=10.0.22000"])
     assert project.write("platforms: [win-64]\npackages: [a]").locked() == {"a": "1-0"}
     assert "not every machine" in project.write("platforms: [win-64]\npackages: [a=2]").failure("lock")
+
+
+def test_windows_has_no_glibc(project, channel):
+    channel.add("a", "1", subdir="noarch", build="win", depends=["__win"])
+    channel.add("a", "1", subdir="noarch", build="linux", build_number=1, depends=["__glibc >=2.17"])
+    assert project.write("platforms: [win-64]\npackages: [a]").locked() == {"a": "1-win"}
+
+
+def test_a_mirror_that_lacks_noarch_gives_way_to_a_whole_one(project, channel, server, tmp_path):
+    for source in (channel, whole := Channel(tmp_path / "whole/conda-forge")):
+        source.add("a", "1")
+    whole.add("a", "2", subdir="noarch")
+    with Server(tmp_path / "whole") as second:
+        project.variables["ENVRUN_CONDA_MIRROR"] += f"|http://{second.address}"
+        assert project.write("packages: [a]").locked() == {"a": "2-0"}
+
+
+@pytest.mark.usefixtures("server")
+def test_offline_an_index_that_was_never_fetched_is_not_an_empty_one(project, channel):
+    channel.add("a", "1", subdir="noarch")
+    project.write("platforms: [linux-64]\npackages: [a]").output("lock")
+    project.lock.unlink()
+    assert project.locked("--offline") == {"a": "1-0"}
+    assert "offline" in project.write("platforms: [win-64]\npackages: [a]").failure("lock", "--offline")
+
+
+def test_a_record_is_not_taken_for_another_name(project, channel):
+    channel.add("x", "2.0-1")
+    assert "no package `x-2.0`" in project.write("packages: [x-2.0]").failure("lock")

@@ -131,14 +131,17 @@ int sched_getaffinity(int process, unsigned long size, char* cores) { memset(cor
 
 
 @pytest.mark.unsanitized
-@pytest.mark.parametrize("packer", ["zstd -1 --long=27", "xz --lzma2=preset=0,dict=64MiB"], ids=["zstd", "xz"])
+@pytest.mark.parametrize(
+    "packer", ["zstd -1 --long=27", "xz --lzma2=preset=0,dict=64MiB", "bzip2"], ids=["zstd", "xz", "bzip2"]
+)
 def test_memory_grows_with_neither_the_cores_nor_the_decompressors_windows(project, tmp_path, packer):
     count = 16 if IS_FULL else 6
     script = f"truncate -s 130M zeros; tar -c zeros | {packer} >one"
     subprocess.run(script, shell=True, cwd=project.folder, check=True)
+    skippable = b"P*M\x18\1\0\0\0x" if packer.startswith("zstd") else b""
     for number in range(count):
-        note = subprocess.check_output(packer, shell=True, input=bytes(number + 1))
-        (project.folder / f"{number}.tar").write_bytes((project.folder / "one").read_bytes() + note)
+        note = subprocess.check_output(packer, shell=True, input=bytes(512 * (number + 1)))
+        (project.folder / f"{number}.tar").write_bytes(skippable + (project.folder / "one").read_bytes() + note)
     project.write(f"bundles: {[{'name': f'b{i}', 'path': f'{i}.tar'} for i in range(count)]}")
     assert peak_megabytes(project, tmp_path) < 300
 

@@ -1,6 +1,7 @@
 """Servers and networks that misbehave. Cuts, stalls and waiting are in test_stress.py."""
 
 import base64
+import gzip
 import random
 import socket
 import socketserver
@@ -147,6 +148,8 @@ def test_an_index_may_say_that_its_files_lie_elsewhere(project, channel, server,
     channel.write_index(subdir)
     (channel.folder.parent / "pool").mkdir()
     archive.rename(channel.folder.parent / "pool" / archive.name)
+    if served:
+        archive.write_text("another file of that name")
     if not served:
         spaced = channel.folder.parent.rename(channel.folder.parent.with_name("my mirror"))
         project.variables["ENVRUN_CONDA_MIRROR"] = project.variables["PIP_INDEX_URL"].replace("no-index", spaced.name)
@@ -277,3 +280,55 @@ def test_a_hosts_second_address_is_tried_when_the_first_is_silent(project, serve
     with socket.create_server(address, backlog=0), socket.create_connection(address):
         mirror = f"http://mirror.test:{server.server_port}"
         project.output("lock", ENVRUN_CONDA_MIRROR=mirror, LD_PRELOAD=resolver(tmp_path, body))
+
+
+@pytest.mark.usefixtures("archive")
+def test_a_redirect_is_followed_whatever_its_body_and_not_until_it_is_whole(project, server):
+    def redirect(handler):
+        start = f"HTTP/1.1 302 Found\r\nConnection: close\r\nContent-Length: 50\r\nLocation: {handler.path}?é\r\n\r\n"
+        return raw(start.encode())(handler)
+
+    cuts = raw(b"HTTP/1.1 302 Found\r\nLoca"), raw(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n")
+    server.on_archives(*cuts, redirect)
+    assert_arrives(project)
+    assert server.requests[-1][1].upper().endswith("?%C3%A9")
+
+
+def test_a_server_that_compresses_unasked_is_named(project, server, archive):
+    server.on_archives(lambda h: h.answer(200, gzip.compress(archive.read_bytes()), Content_Encoding="gzip"))
+    assert "compresses it with gzip" in project.failure("fetch")
+
+
+def test_an_index_that_is_cut_and_then_unchanged(project, server, archive):
+    project.output("lock")
+    left = [raw(b"HTTP/1.1 200 OK\r\nContent-Length: 999\r\n\r\n{" + b" " * 300)]
+    wanted = f"{archive.parent.name}/repodata.json"
+    server.intercept = lambda handler: handler.path.endswith(wanted) and bool(left) and left.pop()(handler)
+    project.output("lock", "--update")
+    assert (left, server.requests.count((archive.parent.name, "repodata.json", 304))) == ([], 1)
+
+
+@pytest.mark.usefixtures("archive")
+def test_a_server_that_does_not_know_zst(project, server):
+    server.intercept = lambda handler: handler.path.endswith(".zst") and handler.answer(400)
+    assert_arrives(project)
+
+
+@pytest.mark.linux
+def test_a_named_python_index_keeps_its_password(pip, index, server):
+    index.wheel("lib", "1")
+    server.intercept = lambda handler: handler.headers["Authorization"] != BASIC and handler.answer(401)
+    del pip.variables["PIP_INDEX_URL"]
+    pip.pins("pip: [lib]").output("fetch", UV_DEFAULT_INDEX=f"own=http://me:secret@{server.address}/simple")
+
+
+@pytest.mark.linux
+def test_the_systems_authorities_hold_beside_a_folder_of_them(pip, index, secure, tmp_path):
+    """In Fedora's place for them."""
+    index.wheel("lib", "1")
+    (tmp_path / "empty").mkdir()
+    script = """mount -t tmpfs none /etc; mkdir -p /etc/pki/ca-trust/extracted/pem
+        cp "$0" /etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem; exec "$@" """
+    pip.wrapper = ["unshare", "--map-root-user", "--mount", "sh", "-ec", script, secure.variables["CURL_CA_BUNDLE"]]
+    pip.variables |= {"PIP_INDEX_URL": f"https://{secure.address}/simple", "SSL_CERT_DIR": str(tmp_path / "empty")}
+    pip.pins("pip: [lib]").output("fetch")

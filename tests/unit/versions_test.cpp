@@ -83,14 +83,40 @@ TEST_CASE("ranges, builds and channels") {
 }
 
 TEST_CASE("the rarer forms of CEP 29") {
-    for (const char* spec :
-         {"c:ns:p 1.7", "c/linux-64:ns:p", ":ns:p", "p=>=1.7", "p=<=2", "p=!=2.0", "p ~=1.7_0", "p[name=x]",
-          R"(p ^1\.7$|2.0)", R"(p >=1,^1\.7$)", R"(p=^1\.7$)", "p ^(1.7$|2$)$", "p * ^py_[0-9]+$[version=1.7]",
-          R"(p[build='^py_\\d$'])", R"(p[build='^py_\d{1,10}$'])", "p[build_number=1*]"}) {
+    for (const char* spec : {"c:ns:p 1.7",
+                             "c/linux-64:ns:p",
+                             ":ns:p",
+                             "p=>=1.7",
+                             "p=<=2",
+                             "p=!=2.0",
+                             "p ~=1.7_0",
+                             "p[name=x]",
+                             R"(p ^1\.7$|2.0)",
+                             R"(p >=1,^1\.7$)",
+                             R"(p=^1\.7$)",
+                             "p ^(1.7$|2$)$",
+                             "p * ^py_[0-9]+$[version=1.7]",
+                             R"(p[build='^py_\\d$'])",
+                             R"(p[build='^py_\d{1,10}$'])",
+                             "p[build_number=1*]",
+                             "p=(1.7|1.0)",
+                             "p===1.7",
+                             "p[version=1.7  build=py_0]",
+                             R"(p[version='^1\.7$|9$'])",
+                             "p ^1.[0-9]$ ^py_[0-9]$[subdir=noarch]",
+                             "c/osx-64::p[subdir=no*]",
+                             "c/NOARCH::p",
+                             "http://h/linux-tools::p"}) {
         CHECK_MESSAGE(matches(spec, "1.7", "py_0", 12), std::string(spec));
     }
     CHECK_FALSE(matches("p ~=1.2_3", "1.5"));
     CHECK_FALSE(matches("p 1.7 py?0", "1.7", "py_0"));
+    CHECK_FALSE(matches("p 1.*.*", "1.5"));
+    CHECK_FALSE(matches("p *.*", "2024"));
+    CHECK(matches("p ~=1.0.1_", "1.0.2"));
+    CHECK(MatchSpec("Conda-*::p").matches_channel("https://h/conda-forge"));
+    CHECK(MatchSpec("https://h/c/::p").matches_channel("https://h/c"));
+    CHECK_FALSE(MatchSpec("old::p").matches_channel("conda-forge/label/old"));
     CHECK(matches("p 1!*", "1!2"));
     CHECK(matches("p 1.0+*", "1.0+a"));
     CHECK(matches("p ==1.0-", "1.0_"));
@@ -98,8 +124,8 @@ TEST_CASE("the rarer forms of CEP 29") {
 }
 
 TEST_CASE("a requirement that cannot be honoured is refused") {
-    for (const char* spec :
-         {"", ">=1", "p >=", "p =>1", "p >=1 <2", "p (1", "p[when=x]", "p/q", "c/osx-64::p", "c:p", "p 1,,2"}) {
+    for (const char* spec : {"", ">=1", "p >=", "p =>1", "p >=1 <2", "p (1", "p[when=x]", "p/q", "c/osx-64::p", "c:p",
+                             "p=>1=0", "p 1,,2"}) {
         CHECK_MESSAGE(!failure_of([&] { return MatchSpec(spec); }).empty(), std::string(spec));
     }
 }

@@ -21,7 +21,8 @@ std::string relocate_text(std::string_view text, const PackageFile& file, const 
         text.remove_prefix(line.size());
     }
     const bool needs_escapes = matches_any_glob(file.path, files_with_escapes);
-    return first_line + replace_all(text, file.placeholder, needs_escapes ? replace_all(prefix, " ", "\\ ") : prefix);
+    return with_header(first_line,
+                       replace_all(text, file.placeholder, needs_escapes ? replace_all(prefix, " ", "\\ ") : prefix));
 }
 
 // Each C string keeps its length, by padding, so that nothing after it moves.

@@ -18,9 +18,7 @@ Outcome run_shell(const Strings& arguments, const Variables& variables) {
 
 } // namespace
 
-const ShellLanguage shell_language{"bin/.{0}-{1}-link.sh", "etc/conda/activate.d/*.sh",
-                                   R"(\b{0}=[^;]*\$({0}\b|\{{{0}(\}}|:?\+|:?-\}})))",
-                                   R"(\b{0}="?\$\{{{0}:?-[^}}]|\$\{{{0}:?=|-z "?\$\{{?{0}\b)"};
+const ShellLanguage shell_language{"bin/.{0}-{1}-link.sh", "*.sh"};
 
 Variables script_variables(const Environment& environment) {
     const std::string prefix = environment.path(layout::prefix);

@@ -64,7 +64,8 @@ void move_scripts(const Layer& layer, const std::string& old_folder) {
             // pip's form for an awkward path has a third line, which ends the string that its second begins.
             std::string_view body = tail(text, text.find('\n', python) + 1);
             body = tail(body, body.starts_with("' '''\n") ? 6 : 0);
-            write_executable(script, fmt::format("{}\n{}", python_header_through_shell("${0%/*}/python", ""), body));
+            write_executable(script,
+                             with_header(python_header_through_shell("${0%/*}/python", ""), "\n" + std::string(body)));
         }
     }
 }

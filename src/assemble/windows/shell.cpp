@@ -5,8 +5,7 @@
 
 namespace envrun {
 
-const ShellLanguage shell_language{"Scripts/.{0}-{1}-link.bat", "etc/conda/activate.d/*.bat", R"(\b{0}=.*[%!]{0}[%!])",
-                                   R"(if not defined {0}\b|if "%{0}%" ?== ?"")"};
+const ShellLanguage shell_language{"Scripts/.{0}-{1}-link.bat", "*.bat"};
 
 Variables script_variables(const Environment& environment) {
     Variables variables = system_variables(own_variables());

@@ -98,7 +98,7 @@ void check_channel(const Yaml& item, const std::string& channel) {
                     "name the channels themselves; conda-forge is enough for most projects");
     }
     if (!consists_of(lower_case(channel), "abcdefghijklmnopqrstuvwxyz0123456789_.-/") ||
-        contains("./", head(channel, 1)) || contains(channel, "..")) {
+        contains("./", head(channel, 1)) || contains(channel, "/.")) {
         item.reject(fmt::format("`{}` is neither a channel's name nor an https address", channel),
                     "for a channel in a folder, give its name here and its parent folder in ENVRUN_CONDA_MIRROR");
     }

@@ -3,6 +3,8 @@
 #include "support/error.hpp"
 #include "support/json.hpp"
 
+#include <fmt/format.h>
+
 namespace envrun {
 namespace {
 
@@ -56,8 +58,13 @@ void Catalogue::set_virtual(const std::string& name, const std::string& version,
 }
 
 void Catalogue::read_records(const std::string& name, const ChannelIndex& source, std::vector<Candidate>& into) {
-    const JsonDocument document(source.index.records_of(name));
-    for (const auto& [file_name, record] : document.root().members()) {
+    std::optional<JsonDocument> document;
+    try {
+        document.emplace(source.index.records_of(name));
+    } catch (const Error& error) {
+        throw error.within(fmt::format("cannot read the records of {} in {}/{}", name, source.channel, source.subdir));
+    }
+    for (const auto& [file_name, record] : document->root().members()) {
         Candidate candidate{{name, std::string(record.text("version")), source.channel,
                              source.subdir + "/" + std::string(file_name), record.number("size"),
                              lower_case(record.text("sha256")),
@@ -72,8 +79,9 @@ void Catalogue::read_records(const std::string& name, const ChannelIndex& source
                             record.texts("constrains")};
         candidate.published = candidate.published > 0 ? candidate.published : candidate.timestamp;
         // A file that cannot be verified cannot be locked.
-        if (candidate.version != nullptr && is_sha256(candidate.bundle.sha256) && candidate.bundle.size > 0 &&
-            is_package_file_name(file_name) && matches_any_glob(file_name, "*.conda:*.tar.bz2")) {
+        if (candidate.version != nullptr && (record.text("name").empty() || lower_case(record.text("name")) == name) &&
+            is_sha256(candidate.bundle.sha256) && candidate.bundle.size > 0 && is_package_file_name(file_name) &&
+            matches_any_glob(file_name, "*.conda:*.tar.bz2")) {
             into.push_back(std::move(candidate));
         }
     }

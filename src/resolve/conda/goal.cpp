@@ -177,6 +177,7 @@ private:
         } else {
             // The oldest that envrun runs on.
             describe(machine, "__win", "10.0.18362");
+            machine.forbidden.emplace_back("__glibc");
         }
         add(std::move(machine));
     }

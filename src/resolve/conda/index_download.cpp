@@ -14,6 +14,8 @@ namespace envrun {
 namespace {
 
 constexpr std::string_view index_names[] = {"repodata.json.zst", "repodata.json"};
+// The version of an empty index that stands for one which the server lacks, so that offline that is known.
+constexpr const char* absent_version = "absent";
 constexpr std::size_t largest_index = 1'000'000'000;
 constexpr const char* address_hint = "check the channel's name, the network and ENVRUN_CONDA_MIRROR";
 
@@ -31,7 +33,10 @@ public:
         } else if (!offline) {
             request(transfers, 0);
         } else if (!index_) {
-            absence_ = "its index is not in the cache, and envrun is offline";
+            throw failure(Error("its index is not in the cache, and envrun is offline"));
+        } else if (index_->version() == absent_version) {
+            index_.reset();
+            absence_ = "the server had none when it was last asked";
         }
     }
 
@@ -75,6 +80,14 @@ private:
         version_ = fmt::format("{} {}", name, version);
     }
 
+    void note_absence() {
+        const bool is_noted = index_ && index_->version() == absent_version;
+        index_.reset();
+        if (!is_noted) {
+            Index::store(file_, "", absent_version);
+        }
+    }
+
     void read_folder(const Path& folder) {
         for (const std::string_view name : index_names) {
             if (const std::string stamp = file_stamp(folder / name); !stamp.empty()) {
@@ -101,10 +114,15 @@ private:
         };
         const auto receive = [this, limited](std::string_view bytes) { return limited(body_->append(bytes).size()); };
         const auto finish = [this, &transfers, attempt, name](const Response& response) {
-            if (response.is_absent() && attempt + 1 < std::size(index_names)) {
+            if (!response.failure.empty() || response.is_not_modified()) {
+                body_.reset();
+            }
+            // Not every server says 404 of a kind of file that it does not know.
+            constexpr long refusals[] = {400, 401, 405, 406, 501};
+            if ((response.is_absent() || has(refusals, response.status)) && attempt + 1 < std::size(index_names)) {
                 request(transfers, attempt + 1);
             } else if (response.is_absent()) {
-                index_.reset();
+                note_absence();
                 absence_ = response.failure;
                 is_forbidden_ = response.status == 403;
             } else if (!response.failure.empty()) {
@@ -170,28 +188,30 @@ std::vector<Refresh> refresh_channel(const std::string& channel, const std::stri
 // A channel may lack one of its two folders, but so may a mirror that has only a part of it.
 std::vector<Refresh> refresh_from_best_mirror(const std::string& channel, const Strings& mirrors,
                                               std::string_view platform, const Network& network) {
-    std::vector<Refresh> only_noarch;
+    std::vector<Refresh> partial;
     for (const std::string& mirror : mirrors) {
         const bool is_last = &mirror == &mirrors.back();
         try {
             std::vector<Refresh> refreshes = refresh_channel(channel, mirror, is_last, platform, network);
-            if (!refreshes.front().is_absent() || (is_last && !refreshes.back().is_absent())) {
+            const auto absent = std::ranges::count_if(refreshes, &Refresh::is_absent);
+            if (absent == 0) {
                 return refreshes;
             }
-            const Error absence = refreshes.front().absence();
-            if (only_noarch.empty() && !refreshes.back().is_absent()) {
-                only_noarch = std::move(refreshes);
+            if (absent == 2) {
+                throw refreshes.front().absence();
             }
-            throw Error(absence);
+            if (partial.empty() || (partial.front().is_absent() && !refreshes.front().is_absent())) {
+                partial = std::move(refreshes);
+            }
         } catch (const Error& error) {
-            if (is_last && only_noarch.empty()) {
+            if (is_last && partial.empty()) {
                 throw;
             }
             network.reporter.note(fmt::format("{}: {}; {}", error.what(), error.cause(),
-                                              is_last ? "going on with noarch alone" : "trying the next mirror"));
+                                              is_last ? "going on with an earlier mirror" : "trying the next mirror"));
         }
     }
-    return only_noarch;
+    return partial;
 }
 
 void add_indexes(std::vector<Refresh> refreshes, const Network& network, std::vector<ChannelIndex>& indexes) {
@@ -205,11 +225,13 @@ void add_indexes(std::vector<Refresh> refreshes, const Network& network, std::ve
     }
 }
 
-void mention_base_channel(const ChannelIndex& source, const Strings& channels, Reporter& reporter) {
+void mention_base_channel(const ChannelIndex& source, const Strings& channels, Strings& told, Reporter& reporter) {
     const std::string reference = source.index.base_channel();
     const std::string base = (Path(source.channel) / reference).lexically_normal().generic_string();
     const auto is_base = [&](const std::string& channel) { return words(channel, "/") == words(base, "/"); };
-    if (!reference.empty() && std::none_of(channels.begin(), std::ranges::find(channels, source.channel), is_base)) {
+    if (!reference.empty() && !has(told, source.channel) &&
+        std::none_of(channels.begin(), std::ranges::find(channels, source.channel), is_base)) {
+        told.push_back(source.channel);
         reporter.note(
             fmt::format("{} says that it builds on the channel at {}, which `channels` does not list before it",
                         source.channel, reference));
@@ -224,7 +246,10 @@ std::vector<ChannelIndex> load_indexes(const Strings& channels, std::string_view
     for (const std::string& channel : channels) {
         add_indexes(refresh_from_best_mirror(channel, addresses.addresses_of(channel), platform, network), network,
                     indexes);
-        mention_base_channel(indexes.back(), channels, network.reporter);
+    }
+    Strings told;
+    for (const ChannelIndex& index : indexes) {
+        mention_base_channel(index, channels, told, network.reporter);
     }
     return indexes;
 }

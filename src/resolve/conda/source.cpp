@@ -118,10 +118,11 @@ std::vector<LockedBundle> lock_conda_packages(const Manifest& manifest, std::str
             first_failure = first_failure.value_or(error);
         }
     }
-    if (!manifest.as_of.text.empty()) {
+    if (!manifest.as_of.text.empty() && first_failure->kind() == Error::Kind::unsatisfiable) {
         throw Error(first_failure->what(), first_failure->cause(),
-                    fmt::format("{}; or move `as-of: {}` (line {}), which leaves later packages out",
-                                first_failure->hint(), manifest.as_of.text, manifest.as_of.line))
+                    fmt::format("{}move `as-of: {}` (line {}), which leaves later packages out",
+                                first_failure->hint().empty() ? "" : first_failure->hint() + "; or ",
+                                manifest.as_of.text, manifest.as_of.line))
             .of_kind(first_failure->kind());
     }
     throw Error(*first_failure);

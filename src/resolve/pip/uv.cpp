@@ -1,6 +1,7 @@
 #include "resolve/pip/uv.hpp"
 
 #include "fetch/address.hpp"
+#include "fetch/authorities.hpp"
 #include "host/settings.hpp"
 #include "resolve/pip/pylock.hpp"
 #include "shims/layout.hpp"
@@ -68,7 +69,9 @@ std::string uv_platform(const Resolution& resolution) {
 // uv leaves an index's password out of the addresses that it writes.
 std::string with_credentials(const std::string& address, const Variables& variables) {
     for (const char* name : {"UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_INDEX", "UV_EXTRA_INDEX_URL"}) {
-        for (const std::string& index : words(lookup(variables, name))) {
+        for (const std::string& named : words(lookup(variables, name))) {
+            // NAME=ADDRESS
+            const std::string_view index = tail(named, head(named, named.find("://")).find('=') + 1);
             if (std::string with_user = contains(address, "://") ? with_user_of(index, address) : address;
                 with_user != address) {
                 return with_user;
@@ -98,8 +101,13 @@ Uv::Uv(const Environment& environment, Variables variables, Path project, const 
                        {"UV_SYSTEM_CERTS", "1"},
                        // An extra index comes first, as +cu118 builds need, but does not hide the main one.
                        {"UV_INDEX_STRATEGY", "unsafe-first-match"}});
-    if (const std::string bundle(lookup(variables_, "CURL_CA_BUNDLE")); !bundle.empty() && !on_windows) {
-        variables_["SSL_CERT_FILE"] = bundle;
+    const Authorities trusted(variables_);
+    for (const auto& [name, value] :
+         {std::pair("SSL_CERT_FILE", trusted.file), std::pair("SSL_CERT_DIR", trusted.folder)}) {
+        variables_.erase(name);
+        if (!value.empty()) {
+            variables_[name] = value;
+        }
     }
     variables_["UV_PYTHON_DOWNLOADS"] = "never";
 }

@@ -131,3 +131,20 @@ def test_the_interpreter_path_starts_a_job(job):
     code = "import os, sys; print(sys.executable, os.environ['ENVRUN_PREFIX'])"
     interpreter = python.info()["interpreter"]
     assert python.output(interpreter, "-X", "utf8", "-c", code, bare=True).startswith(f"{interpreter} Z:")
+
+
+def test_the_first_of_msys2s_folders_is_on_the_path(project, channel):
+    channel.add("a", "1", {"Library/clang64/bin/a": "", "Library/mingw64/bin/a": ""})
+    path = project.write("packages: [a]").output("printenv", "PATH")
+    assert (path.split(";")[1].endswith(r"\Library\clang64\bin"), "mingw64" in path) == (True, False)
+
+
+def test_the_copy_for_a_link_is_relocated_like_its_original(project, channel):
+    channel.add("a", "1", {"share/a": Relocated(PLACEHOLDER), "link": Link("share/a"), "folder": Link("share")})
+    prefix = project.write("packages: [a]").prefix()
+    assert (
+        PLACEHOLDER
+        != (prefix / "share/a").read_text()
+        == (prefix / "link").read_text()
+        == (prefix / "folder/a").read_text()
+    )

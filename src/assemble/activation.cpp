@@ -1,0 +1,115 @@
+#include "assemble/activation.hpp"
+
+#include "assemble/shell.hpp"
+#include "shims/layout.hpp"
+#include "support/json.hpp"
+
+#include <fmt/format.h>
+
+namespace envrun {
+namespace {
+
+// The shims, or the choice of MSVC, do the work of these packages' scripts.
+constexpr std::string_view compiler_packages =
+    "gcc_*-64:gxx_*-64:gfortran_*-64:binutils_*-64:clang_*-64:clangxx_*-64:cuda-nvcc*:nvcc_*-64:vs20??_win-64";
+// The shell's own, and those that stay the user's.
+constexpr std::string_view unrecorded_variables = "_:PWD:OLDPWD:SHLVL:CFLAGS:CXXFLAGS:CPPFLAGS:LDFLAGS";
+constexpr std::string_view stand_in_mark = "envrun-inherited-";
+
+// In the order of their names.
+Strings activation_files(const std::vector<Package>& packages, const std::string& folder, std::string_view pattern,
+                         const Path& prefix) {
+    Strings files;
+    for (const std::string& name : list_folder(prefix / folder)) {
+        const std::string path = fmt::format("{}/{}", folder, name);
+        const bool is_compilers = std::ranges::any_of(packages, [&](const Package& package) {
+            return matches_any_glob(package.name(), compiler_packages) && package.has_file(path);
+        });
+        if (matches_glob(name, pattern) && !is_compilers && path_exists(prefix / path) && !is_folder(prefix / path)) {
+            files.push_back((prefix / path).string());
+        }
+    }
+    std::ranges::sort(files);
+    return files;
+}
+
+void add_members(const Json& object, Variables& variables) {
+    for (const auto& [name, value] : object.members()) {
+        variables[std::string(name)] = value.text();
+    }
+}
+
+Variables with_listed_variables(Variables variables, const std::vector<Package>& packages, const Path& prefix) {
+    for (const std::string& file : activation_files(packages, "etc/conda/env_vars.d", "*", prefix)) {
+        add_members(JsonDocument(read_file(file)).root(), variables);
+    }
+    add_members(
+        JsonDocument(read_file_if_present(prefix / "conda-meta/state").value_or("{}")).root().member("env_vars"),
+        variables);
+    return variables;
+}
+
+// Here the scripts only ever add, and the user's entries stay.
+void note_search_path(const std::string& name, const std::string& value, std::string_view before, const Path& prefix,
+                      Activation& activation) {
+    const Strings kept = words(before, list_separator);
+    Strings added[2];
+    bool is_past_kept = false;
+    for (std::string& entry : words(value, list_separator)) {
+        is_past_kept = is_past_kept || (!kept.empty() && entry == kept.back());
+        // The whole of lib/ would break the host's programs, such as ssh.
+        if (!has(kept, entry) && (name != "LD_LIBRARY_PATH" || Path(entry) / "" != prefix / "lib/")) {
+            added[is_past_kept ? 1 : 0].push_back(std::move(entry));
+        }
+    }
+    if (!added[0].empty()) {
+        activation.prepended_variables.push_back(fmt::format("{}={}", name, join(added[0], list_separator)));
+    }
+    if (!added[1].empty()) {
+        activation.extended_variables.push_back(fmt::format("{}={}{}{}", name, Activation::inherited_value,
+                                                            list_separator, join(added[1], list_separator)));
+    }
+}
+
+std::string stand_in_for(const std::string& name) { return fmt::format("{}{}-", stand_in_mark, name); }
+
+} // namespace
+
+// Run with a variable unset, a script that adds to it and one that only gives a default look just like one that sets
+// it. So they run again with a stand-in value in each, and what becomes of that tells.
+void capture_activation(const std::vector<Package>& packages, Environment& environment) {
+    const Path prefix = environment.path(layout::prefix);
+    const Strings scripts =
+        activation_files(packages, "etc/conda/activate.d", shell_language.activation_script, prefix);
+    const auto activated = [&](const Variables& before) {
+        const Variables listed = with_listed_variables(before, packages, prefix);
+        return scripts.empty() ? listed : source_scripts(scripts, listed);
+    };
+    const Variables start = script_variables(environment);
+    Variables with_stand_ins = start;
+    Variables changed;
+    for (const auto& [name, value] : activated(start)) {
+        if ((start.contains(name) && value == lookup(start, name)) || matches_any_glob(name, unrecorded_variables) ||
+            !is_variable_name(name)) {
+            continue;
+        }
+        if (matches_any_file_glob(name, "PATH:LD_LIBRARY_PATH")) {
+            note_search_path(name, value, lookup(start, name), prefix, environment);
+        } else {
+            changed[name] = value;
+            with_stand_ins[name] = stand_in_for(name);
+        }
+    }
+    const Variables second = changed.empty() ? Variables{} : activated(with_stand_ins);
+    for (const auto& [name, value] : changed) {
+        const std::string form = replace_all(lookup(second, name), stand_in_for(name), Activation::inherited_value);
+        const bool keeps_inherited = contains(form, Activation::inherited_value) && !contains(form, stand_in_mark);
+        (keeps_inherited ? environment.default_variables : environment.set_variables)
+            .push_back(fmt::format("{}={}", name, value));
+        if (keeps_inherited && form != Activation::inherited_value) {
+            environment.extended_variables.push_back(fmt::format("{}={}", name, form));
+        }
+    }
+}
+
+} // namespace envrun

@@ -50,19 +50,15 @@ Spec read_active_environment(const Variables& variables, const Path& project) {
     }
     for (const Path& file : paths_matching(prefix, "conda-meta/*.json")) {
         const JsonDocument record(read_file(file));
-        if (const std::string_view address = record.root().text("url"); !address.empty()) {
-            add_conda_address(address, spec);
-        } else {
-            spec.add_channel(record.root().text("channel"));
-            spec.add_conda(fmt::format("{}={}={}", record.root().text("name"), record.root().text("version"),
-                                       record.root().text("build")));
-        }
+        const Json fields = record.root();
+        spec.add_channel(fields.text("channel").empty() ? folder_of(fields.text("url")) : fields.text("channel"));
+        spec.add_conda(fmt::format("{}={}={}", fields.text("name"), fields.text("version"), fields.text("build")));
     }
     if (contains(read_file_if_present(prefix / "conda-meta/state").value_or(""), "env_vars")) {
         spec.leave_out("its variables; write those that the job needs under `env`");
     }
     for (const Path& folder : paths_matching(prefix, on_windows ? "Lib/site-packages/*-*.dist-info"
-                                                                : "lib/python*/site-packages/*-*.dist-info")) {
+                                                                : "lib/py*/site-packages/*-*.dist-info")) {
         if (trim(read_file_if_present(folder / "INSTALLER").value_or("conda")) != "conda") {
             add_distribution(folder, spec);
         }

@@ -2,6 +2,7 @@
 
 #include "fetch/address.hpp"
 #include "importers/selectors.hpp"
+#include "manifests/match_spec.hpp"
 #include "manifests/yaml.hpp"
 #include "support/error.hpp"
 
@@ -10,121 +11,137 @@
 namespace envrun {
 namespace {
 
-class EnvironmentFile {
-public:
-    EnvironmentFile(const std::string& bytes, Spec& spec) : lines_(text_lines(bytes)), spec_(spec) {}
-
-    void read_channels(const Yaml& channels) {
-        for (const Yaml& channel : channels.items()) {
-            if (platform_of(channel)) {
-                spec_.add_channel(channel.text());
+// What an environment file asks for on one platform.
+struct Section {
+    Section(const Strings& lines, std::string_view platform, Spec& spec) {
+        Strings unread;
+        const Yaml root = Yaml::parse(lines_for(platform, lines, unread), spec.file);
+        for (const std::string& line : unread) {
+            spec.leave_out(fmt::format("the comment on line {}, which is no selector that envrun knows", line));
+        }
+        for (const Yaml& entry : root.entries()) {
+            if (const std::string key = lower_case(entry.key()); key == "channels") {
+                channels = entry.texts();
+            } else if (key == "dependencies") {
+                has_dependencies = true;
+                std::ranges::for_each(entry.items(), [&](const Yaml& item) { add(item, platform, spec); });
+            } else if (key == "variables") {
+                spec.leave_out("`variables`; write those that the job needs under `env`");
+            } else if (key != "name" && key != "prefix") {
+                spec.leave_out(fmt::format("`{}`", entry.key()));
             }
         }
     }
 
-    void read_dependencies(const Yaml& dependencies) {
-        for (const Yaml& item : dependencies.items()) {
-            if (item.is_mapping()) {
-                std::ranges::for_each(item.entries(), [&](const Yaml& section) { read_section(section); });
-            } else if (const std::optional<std::string> platform = platform_of(item)) {
-                spec_.add_conda(item.text(), *platform);
+    void add(const Yaml& item, std::string_view platform, Spec& spec) {
+        if (!item.is_mapping()) {
+            conda.push_back(item.text());
+            return;
+        }
+        for (const Yaml& part : item.entries()) {
+            if (const std::string key = lower_case(part.key()); key == "pip") {
+                std::ranges::move(part.texts(), std::back_inserter(pip));
+            } else if (!matches_any_glob(key, "sel(linux):sel(unix):sel(win):sel(osx)")) {
+                spec.leave_out(fmt::format("the item on line {}", part.line()));
+            } else if (selects(tail(key, 3), platform)) {
+                conda.push_back(part.text());
             }
         }
     }
 
-private:
-    // A comment that only looks like a selector selects nothing out.
-    std::optional<std::string> platform_of(const Yaml& item, std::string_view selector = {}) {
-        const auto line = static_cast<std::size_t>(item.line() - 1);
-        try {
-            return platform_selected_by(!selector.empty() || line >= lines_.size() ? selector
-                                                                                   : selector_in(lines_[line]));
-        } catch (const Error& error) {
-            spec_.leave_out(fmt::format("the condition on line {}: {}", item.line(), error.what()));
-            return "";
-        }
-    }
-
-    void read_section(const Yaml& section) {
-        const std::string key = lower_case(section.key());
-        if (matches_glob(key, "sel(*)")) {
-            if (const std::optional<std::string> platform = platform_of(section, tail(key, 3))) {
-                spec_.add_conda(section.text(), *platform);
-            }
-        } else if (key != "pip") {
-            spec_.leave_out(fmt::format("the item on line {}", section.line()));
-        } else {
-            std::ranges::for_each(section.items(), [&](const Yaml& line) { read_pip_line(line); });
-        }
-    }
-
-    void read_pip_line(const Yaml& item) {
-        const std::optional<std::string> platform = platform_of(item);
-        std::string line = replace_all(item.text(), "-r file:", "-r ");
-        if (platform && !platform->empty() && (line.starts_with('-') || contains(line, ";"))) {
-            spec_.leave_out(fmt::format("the condition on line {}", item.line()));
-        } else if (platform && !platform->empty()) {
-            line += *platform == "win-64" ? " ; sys_platform == 'win32'" : " ; sys_platform == 'linux'";
-        }
-        if (platform) {
-            spec_.add_pip(line, Path(spec_.file).parent_path());
-        }
-    }
-
-    Strings lines_;
-    Spec& spec_;
+    bool has_dependencies = false;
+    Strings channels;
+    Strings conda;
+    Strings pip;
 };
 
-// By the header that conda writes, by its name, or by what pip has no form for.
+// Each with the platform that it is for alone, if it is.
+std::vector<Written> merged(const Strings& on_linux, const Strings& on_win) {
+    std::vector<Written> items;
+    for (const std::string& text : on_linux) {
+        items.push_back({text, 0, has(on_win, text) ? "" : "linux-64"});
+    }
+    for (const std::string& text : on_win) {
+        if (!has(on_linux, text)) {
+            items.push_back({text, 0, "win-64"});
+        }
+    }
+    return items;
+}
+
+void add_pip_item(const Written& item, Spec& spec) {
+    std::string line = replace_all(item.text, "-r file:", "-r ");
+    if (!item.platform.empty() && (line.starts_with('-') || contains(line, ";"))) {
+        spec.leave_out(fmt::format("that one of its pip lines is for {} alone", item.platform));
+    } else if (!item.platform.empty()) {
+        line += item.platform == "win-64" ? " ; sys_platform == 'win32'" : " ; sys_platform == 'linux'";
+    }
+    // conda runs pip in the file's folder.
+    const Path folder = Path(spec.file).parent_path();
+    if (!folder.empty() && matches_any_glob(line, ".*:-e .*:--editable .*")) {
+        line.insert(line.find('.'), "./" + folder.generic_string() + "/");
+    }
+    spec.add_pip(line, folder);
+}
+
+void add_conda_address(std::string_view address, Spec& spec) {
+    const std::string place(head(address, address.find_first_of("#?")));
+    const std::string file = decoded_file_name(replace_all(place, "\\", "/"));
+    Strings parts = split(head(file, file.rfind(file.ends_with(".conda") ? ".conda" : ".tar.bz2")), '-');
+    if (parts.size() < 3) {
+        spec.leave_out(fmt::format("`{}`, which is not a package's file", file));
+    } else if (!is_web_address(place)) {
+        spec.leave_out(fmt::format("`{}`, which is a file of one machine", file));
+    } else if (!is_subdir(file_name_of(folder_of(place)))) {
+        spec.leave_out(fmt::format("`{}`, which lies in no channel", file));
+    } else {
+        spec.add_channel(folder_of(place));
+        const std::string version_and_build = fmt::format("={}={}", parts[parts.size() - 2], parts.back());
+        parts.resize(parts.size() - 2);
+        spec.add_conda(join(parts, "-") + version_and_build);
+    }
+}
+
+// A form that pip does not have. A single = alone is no sign, being a common slip there.
+bool is_condas_line(const std::string& line) {
+    const Strings parts = words(head(line, line.find_first_of(";#")));
+    const std::string first = parts.empty() ? "" : parts.front();
+    return !contains(first, "://") && !first.starts_with('-') &&
+           (contains(first, "::") || matches_any_glob(first, "*[build=*:*[version=*") ||
+            (words(first, "=").size() == 3 && first.find_first_of("<>!~,") == std::string::npos) ||
+            (parts.size() > 1 && first.find_first_of("<>!~=") == std::string::npos &&
+             !leading_version(parts[1]).empty()));
+}
+
 bool is_condas_list(const std::string& bytes, const Strings& lines, const std::string& file) {
-    return contains(join(text_lines(bytes), " "), "create --name <env> --file") ||
-           matches_any_glob(lower_case(file_name_of(file)), "spec*file*:conda*") ||
-           std::ranges::any_of(lines, [](const std::string& line) {
-               return contains(head(line, line.find_first_of(" ;#[")), "::") ||
-                      matches_any_glob(head(line, line.find_first_of(" ;#")), "*[build=*:*[version=*");
+    return matches_any_glob(lower_case(file_name_of(file)), "spec*file*:conda*") ||
+           std::ranges::any_of(lines, is_condas_line) ||
+           std::ranges::any_of(text_lines(bytes), [](const std::string& line) {
+               return contains(line, "create --name <env> --file") ||
+                      (line.starts_with("# platform:") && is_subdir(trim(tail(line, line.find(':') + 1))));
            });
 }
 
 } // namespace
 
 void read_environment_file(const std::string& bytes, Spec& spec) {
-    const std::vector<Yaml> entries = Yaml::parse(bytes, spec.file).entries();
-    if (std::ranges::none_of(entries, [](const Yaml& entry) { return lower_case(entry.key()) == "dependencies"; })) {
+    const Strings lines = text_lines(bytes);
+    const Section on_linux(lines, "linux-64", spec);
+    const Section on_win(lines, "win-64", spec);
+    if (!on_linux.has_dependencies && !on_win.has_dependencies) {
         throw Error(spec.file + " is not a conda environment file", "it has no `dependencies`");
     }
-    EnvironmentFile file(bytes, spec);
-    for (const Yaml& entry : entries) {
-        if (const std::string key = lower_case(entry.key()); key == "channels") {
-            file.read_channels(entry);
-        } else if (key == "variables") {
-            spec.leave_out("`variables`; write those that the job needs under `env`");
-        } else if (!matches_any_glob(key, "name:prefix:dependencies")) {
-            spec.leave_out(fmt::format("`{}`", entry.key()));
+    for (const Written& channel : merged(on_linux.channels, on_win.channels)) {
+        if (const std::string name = spec.add_channel(channel.text); !name.empty() && !channel.platform.empty()) {
+            spec.leave_out(fmt::format("that the channel {} is for {} alone", name, channel.platform));
         }
     }
-    for (const Yaml& entry : entries) {
-        if (lower_case(entry.key()) == "dependencies") {
-            file.read_dependencies(entry);
-        }
+    for (const Written& item : merged(on_linux.conda, on_win.conda)) {
+        spec.add_conda(item.text, item.platform);
     }
-}
-
-void add_conda_address(std::string_view address, Spec& spec) {
-    const std::string place(head(address, address.find('#')));
-    const std::string file = decoded_file_name(replace_all(place, "\\", "/"));
-    Strings parts = split(head(file, file.rfind(file.ends_with(".conda") ? ".conda" : ".tar.bz2")), '-');
-    if (parts.size() < 3) {
-        spec.leave_out(fmt::format("`{}`, which is not a package's file", file));
-        return;
+    for (const Written& item : merged(on_linux.pip, on_win.pip)) {
+        add_pip_item(item, spec);
     }
-    if (!place.starts_with("http")) {
-        spec.leave_out(fmt::format("`{}`, which is a file of one machine", file));
-        return;
-    }
-    spec.add_channel(folder_of(folder_of(place)));
-    const std::string version_and_build = fmt::format("={}={}", parts[parts.size() - 2], parts.back());
-    parts.resize(parts.size() - 2);
-    spec.add_conda(join(parts, "-") + version_and_build);
 }
 
 void read_requirements_file(const std::string& bytes, Spec& spec) {
@@ -134,20 +151,15 @@ void read_requirements_file(const std::string& bytes, Spec& spec) {
             lines.emplace_back(trim(line));
         }
     }
-    const auto fields_of = [](const std::string& line) { return split(line, '='); };
-    const auto is_exported = [&](const std::string& line) {
-        return fields_of(line).size() == 3 && !has(fields_of(line), "") &&
-               line.find_first_of("<>!~; ") == std::string::npos;
-    };
     if (has(lines, "@EXPLICIT")) {
         std::erase(lines, "@EXPLICIT");
         std::ranges::for_each(lines, [&](const std::string& line) { add_conda_address(line, spec); });
-    } else if (!lines.empty() && (std::ranges::all_of(lines, is_exported) || is_condas_list(bytes, lines, spec.file))) {
+    } else if (!lines.empty() && is_condas_list(bytes, lines, spec.file)) {
         spec.leave_out("channels, which it does not name");
         for (const std::string& line : lines) {
-            const Strings fields = fields_of(line);
-            is_exported(line) && fields[2] == "pypi_0" ? spec.add_pip(fields[0] + "==" + fields[1])
-                                                       : spec.add_conda(trim(head(line, line.find(" #"))));
+            const Strings fields = split(line, '=');
+            fields.size() == 3 && fields[2] == "pypi_0" ? spec.add_pip(fields[0] + "==" + fields[1])
+                                                        : spec.add_conda(trim(head(line, line.find(" #"))));
         }
     } else {
         spec.add_pip("-r " + spec.file);

@@ -60,9 +60,19 @@ bool take_pin(Spec& spec, const std::string& name, const std::string& version, c
     return true;
 }
 
+std::string without_channel(const MatchSpec& spec) {
+    const std::string_view whole = spec.text();
+    const std::string_view from_name =
+        tail(whole, static_cast<std::size_t>(package_name_in(whole).data() - whole.data()));
+    if (!matches_glob(from_name, "*[*channel*=*")) {
+        return std::string(from_name);
+    }
+    const std::string version = spec.version_text().empty() && !spec.build_text().empty() ? "*" : spec.version_text();
+    return std::string(trim(join({spec.name(), version, spec.build_text()}, " ")));
+}
+
 // The name of the public channel that an address is a copy of, by its last parts; else the address.
-std::string public_name_of(std::string_view address) {
-    const std::string_view whole = head(address, address.find_last_not_of('/') + 1);
+std::string public_name_of(std::string_view whole) {
     const std::string_view without_label = head(whole, whole.find("/label/"));
     const std::string_view name = file_name_of(without_label);
     const bool is_public = file_name_of(folder_of(without_label)) == "cloud" ||
@@ -72,15 +82,23 @@ std::string public_name_of(std::string_view address) {
 
 } // namespace
 
-void Spec::add_channel(std::string_view channel) {
-    const bool is_address = channel.starts_with("http://") || channel.starts_with("https://");
-    const std::string name = is_address ? public_name_of(channel) : std::string(channel);
-    if (matches_any_glob(name, "defaults:default:anaconda:main:free:pkgs/*:*/pkgs/main:*/pkgs/free:*/pkgs/r:*/pkgs/pro:"
-                               "*/pkgs/msys2:*/anaconda")) {
+bool is_web_address(std::string_view text) {
+    return matches_glob(text, "http://*", true) || matches_glob(text, "https://*", true);
+}
+
+std::string Spec::add_channel(std::string_view channel) {
+    channel = head(channel, channel.find_last_not_of('/') + 1);
+    channel = contains(channel, "/") && is_subdir(file_name_of(channel)) ? folder_of(channel) : channel;
+    const bool is_address = is_web_address(channel);
+    std::string name =
+        is_address ? public_name_of(lower_case(head(channel, 5)).append(tail(channel, 5))) : std::string(channel);
+    if (matches_any_glob(
+            name, "defaults:default:anaconda:main:free:r:msys2:pkgs/*:*/pkgs/main:*/pkgs/free:*/pkgs/r:*/pkgs/pro:"
+                  "*/pkgs/msys2:*/anaconda")) {
         leave_out("Anaconda's own channels; conda-forge takes their place, and may lack an exact version");
     } else if (name.starts_with("nvidia/label/cuda-")) {
         add_clue("cuda", cuda_after("cuda-", name), name);
-    } else if (name.find_first_of("@?$~\\") != std::string::npos || matches_any_glob(name, "*/t/*:/*:.*") ||
+    } else if (name.find_first_of("@?$~\\") != std::string::npos || matches_any_glob(name, "*/t/*:/*:.*:local:<*") ||
                (contains(name, ":") && !name.starts_with("https://"))) {
         leave_out("a channel that is a folder, or whose address is not https or holds a credential");
     } else if (!name.empty() && name != "nodefaults") {
@@ -90,7 +108,9 @@ void Spec::add_channel(std::string_view channel) {
         if (!has(channels, name)) {
             channels.push_back(name);
         }
+        return name;
     }
+    return {};
 }
 
 void Spec::add_conda(std::string_view requirement, const std::string& platform) {
@@ -102,23 +122,27 @@ void Spec::add_conda(std::string_view requirement, const std::string& platform) 
         return;
     }
     const std::string& name = parsed->name();
-    const std::string_view text =
-        trim(tail(requirement, contains(requirement, "::") ? requirement.rfind("::") + 2 : 0));
+    const std::string text = without_channel(*parsed);
     const std::string range = parsed->version_text().empty() ? "*" : parsed->version_text();
     const std::string& build = parsed->build_text();
     const std::string literal(range.find_first_of("<>~,|^") == std::string::npos && !contains(range, "!=")
                                   ? tail(range, range.find_first_not_of('='))
                                   : "");
     const std::string version = leading_version(literal);
-    add_channel(parsed->channel());
+    const std::string channel = add_channel(parsed->channel());
     if (Spec trial; platform == "win-64" && take_pin(trial, name, version, range, text)) {
-        leave_out(std::string(text) + " for Windows alone, since a pin holds for both platforms");
+        leave_out(text + " for Windows alone, since a pin holds for both platforms");
         return;
     }
     if (name == "python" && matches_glob(build, "*cp3*t")) {
         packages.push_back({"python=*=*t", 0, platform});
     }
     if (take_pin(*this, name, version, range, text)) {
+        if (name == "python" && (contains(build, "pypy") || contains(build, "graalpy"))) {
+            leave_out(text + ": the pin is CPython");
+        } else if (name != "python" && name != "cudnn" && !matches_any_glob(name, compilers)) {
+            add_clue("toolkit-package", "named", text);
+        }
         return;
     }
     if (matches_any_glob(name, plumbing) && (range != "*" || !matches_any_glob(name, ordinary_libraries))) {
@@ -136,9 +160,10 @@ void Spec::add_conda(std::string_view requirement, const std::string& platform) 
     if (drops_build) {
         leave_out("build strings, which belong to one platform and channel");
     }
-    const std::string channel = has(channels, parsed->channel()) ? parsed->channel() + "::" : "";
+    const std::string place =
+        channel.empty() ? "" : channel + (parsed->matches_subdir("linux-64") ? "::" : "/noarch::");
     const bool is_series = contains(literal, "*") || range == "=" + literal;
-    packages.push_back({channel + (drops_build ? name + (is_series ? "=" : "==") + literal : std::string(text)), 0,
+    packages.push_back({place + (drops_build ? name + (is_series ? "=" : "==") + literal : text), 0,
                         matches_any_glob(name, windows_only) ? "win-64" : platform});
 }
 

@@ -47,6 +47,12 @@ public:
             draft_.advice.push_back(named.front().origin +
                                     " is left out, since nothing needs nvcc; `compiler: gcc N` pins one");
         }
+        if (const std::vector<Clue> named = clues_for(spec(), "toolkit-package");
+            !named.empty() && draft_.cuda.value.empty()) {
+            draft_.advice.push_back(
+                named.front().origin +
+                " and any other part of CUDA are left out, since nothing names its release; --cuda pins one");
+        }
         drop_other_cudas_wheels();
         if (draft_.python.value.empty() &&
             (!spec().all_pip.empty() || framework_ || !clues_for(spec(), "python-range").empty())) {

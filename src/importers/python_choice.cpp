@@ -19,7 +19,10 @@ void pick_python(const std::vector<Choice>& ranges, const std::string& day, Draf
     Strings reasons;
     for (const Choice& range : ranges) {
         const auto misfits = [&](const auto& python) {
-            return !VersionRange(range.value).contains(Version(std::string(python.first) + ".20"));
+            // A late update of it; or its first, for such as 3.10|3.11.
+            const VersionRange versions(range.value);
+            return !versions.contains(Version(std::string(python.first) + ".20")) &&
+                   (range.value.find_first_of("<>") != std::string::npos || !versions.contains(Version(python.first)));
         };
         if (std::ranges::all_of(pythons, misfits)) {
             draft.contradictions.push_back(fmt::format("another pin rules out Python {}, though {}",

@@ -16,9 +16,6 @@ void read_dockerfile(const std::string& bytes, Spec& spec);
 // Of the active venv or conda environment.
 Spec read_active_environment(const Variables& variables, const Path& project);
 
-// Adds a package by its address in a channel.
-void add_conda_address(std::string_view address, Spec& spec);
-
 // The kind is told by its name.
 Spec read_spec(const Path& file, const Path& project);
 

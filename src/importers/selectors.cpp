@@ -8,21 +8,20 @@
 namespace envrun {
 namespace {
 
-// A bit for each platform.
-constexpr unsigned for_linux = 1;
-constexpr unsigned for_windows = 2;
-constexpr unsigned for_both = for_linux | for_windows;
+constexpr std::string_view other_machines =
+    "linux32:win32:osx:osx64:arm64:aarch64:armv6l:armv7l:ppc64:ppc64le:s390x:riscv64:emscripten:wasi:wasm32";
 
 class Selector {
 public:
-    explicit Selector(std::string_view text)
-        : text_(text), words_(words(replace_all(replace_all(text, "(", " ( "), ")", " ) "))) {}
+    Selector(std::string_view text, std::string_view platform)
+        : text_(text), own_words_(platform == "win-64" ? "win:win64" : "linux:linux64:unix"),
+          words_(words(replace_all(replace_all(text, "(", " ( "), ")", " ) "))) {}
 
-    unsigned evaluate() {
+    bool evaluate() {
         constexpr std::size_t most_words = 200;
-        const unsigned platforms = words_.size() <= most_words ? any() : 0;
+        const bool holds = words_.size() <= most_words && any();
         require(next_ == words_.size());
-        return platforms;
+        return holds;
     }
 
 private:
@@ -38,52 +37,74 @@ private:
         return is_next;
     }
 
-    unsigned any() {
-        const unsigned first = all();
-        return take("or") ? first | any() : first;
+    bool any() {
+        const bool first = all();
+        return take("or") ? any() || first : first;
     }
 
-    unsigned all() {
-        const unsigned first = one();
-        return take("and") ? first & all() : first;
+    bool all() {
+        const bool first = one();
+        return take("and") ? all() && first : first;
     }
 
-    unsigned one() {
+    bool one() {
         if (take("not")) {
-            return for_both & ~one();
+            return !one();
         }
         if (take("(")) {
-            const unsigned inner = any();
+            const bool inner = any();
             require(take(")"));
             return inner;
         }
         const std::string word = next_ < words_.size() ? words_[next_++] : "";
-        require(matches_any_glob(
-            word, "linux*:unix:win*:osx*:x86*:x64:arm*:aarch64:ppc*:s390x:riscv64:emscripten:wasi:wasm32"));
-        return matches_any_glob(word, "linux:linux64:unix") ? for_linux
-               : matches_any_glob(word, "win:win64")        ? for_windows
-               : matches_any_glob(word, "x86:x86_64:x64")   ? for_both
-                                                            : 0;
+        const bool is_of_both = matches_any_glob(word, "x86:x86_64:x64");
+        require(is_of_both || matches_any_glob(word, "linux:linux64:unix:win:win64") ||
+                matches_any_glob(word, other_machines));
+        return is_of_both || matches_any_glob(word, own_words_);
     }
 
     std::string_view text_;
+    std::string_view own_words_;
     Strings words_;
     std::size_t next_ = 0;
 };
 
-} // namespace
-
-std::optional<std::string> platform_selected_by(std::string_view expression) {
-    const unsigned platforms = expression.empty() ? for_both : Selector(expression).evaluate();
-    if (platforms == 0) {
-        return std::nullopt;
-    }
-    return platforms == for_both ? "" : platforms == for_linux ? "linux-64" : "win-64";
+std::string_view selector_in(std::string_view line) {
+    const std::string_view comment = trim(tail(tail(line, std::min(line.find(" #"), line.find("\t#"))), 2));
+    return comment.starts_with('[') && contains(comment, "]") ? trim(tail(head(comment, comment.find(']')), 1)) : "";
 }
 
-std::string_view selector_in(std::string_view line) {
-    const std::string_view comment = trim(tail(tail(line, line.find(" #")), 2));
-    return comment.starts_with('[') && contains(comment, "]") ? trim(tail(head(comment, comment.find(']')), 1)) : "";
+// The items of a list may stand as far left as its key.
+std::size_t depth_of(std::string_view line) {
+    return 2 * line.find_first_not_of(' ') + (trim(line).starts_with('-') ? 1 : 0);
+}
+
+} // namespace
+
+bool selects(std::string_view expression, std::string_view platform) {
+    return Selector(expression, platform).evaluate();
+}
+
+std::string lines_for(std::string_view platform, const Strings& lines, Strings& unread) {
+    std::string text;
+    std::size_t blanked_depth = SIZE_MAX;
+    for (std::size_t i = 0; i < lines.size(); ++i, text += '\n') {
+        const std::string_view content = trim(lines[i]);
+        if (content.empty() || content.starts_with('#') || depth_of(lines[i]) > blanked_depth) {
+            continue;
+        }
+        blanked_depth = SIZE_MAX;
+        try {
+            if (const std::string_view selector = selector_in(lines[i]);
+                !selector.empty() && !selects(selector, platform)) {
+                blanked_depth = depth_of(lines[i]);
+            }
+        } catch (const Error&) {
+            unread.push_back(std::to_string(i + 1));
+        }
+        text += blanked_depth == SIZE_MAX ? lines[i] : "";
+    }
+    return text;
 }
 
 } // namespace envrun

@@ -1,15 +1,15 @@
 #pragma once
 
-#include <optional>
-#include <string>
+#include "support/text.hpp"
 
+// The conditions of an environment file (CEP 24), such as `linux and not aarch64`.
 namespace envrun {
 
-// The platform that a selector such as `linux and not aarch64` (CEP 24) leaves: empty for both, and nothing for
-// neither.
-std::optional<std::string> platform_selected_by(std::string_view expression);
+// Throws if it is no selector.
+bool selects(std::string_view expression, std::string_view platform);
 
-// What stands in the brackets of a line's comment `# [...]`; empty if it has none.
-std::string_view selector_in(std::string_view line);
+// The file with each line blanked, and all that stands under it, whose comment `# [...]` rules the platform out. The
+// numbers of the lines whose comment only looks like a selector are added to `unread`.
+std::string lines_for(std::string_view platform, const Strings& lines, Strings& unread);
 
 } // namespace envrun

@@ -4,7 +4,8 @@
 
 namespace envrun {
 
-// Something that a file says of `cuda`, `cudnn`, `python` or `compiler`; of `python-range`; or that `nvcc` is needed.
+// Something that a file says of `cuda`, `cudnn`, `python` or `compiler`; of `python-range`; that `nvcc` is needed;
+// or that it names a `compiler-package` or `toolkit-package`, which only a pin can stand for.
 struct Clue {
     // A framework's own build outranks a toolkit or an image beside it, and that outranks a mere sign.
     enum class Weight { sign, stated, built_for };
@@ -20,7 +21,8 @@ struct Spec {
     void add_clue(const std::string& key, const std::string& value, std::string_view words,
                   Clue::Weight weight = Clue::Weight::stated);
     void leave_out(std::string_view what);
-    void add_channel(std::string_view channel);
+    // Returns what it is called in the manifest; nothing if it is not there.
+    std::string add_channel(std::string_view channel);
     void add_conda(std::string_view requirement, const std::string& platform = {});
     // `folder` is where its -r is relative to, within the project.
     void add_pip(std::string_view line, const Path& folder = {});
@@ -53,6 +55,8 @@ struct PipRequirement {
     // By its marker.
     bool is_for_another_system = false;
 };
+
+bool is_web_address(std::string_view text);
 
 // "11.8" for the "118" that follows `marker` in the text, as in +cu118 or cuda11.8; empty if there is none.
 std::string cuda_after(std::string_view marker, std::string_view text);

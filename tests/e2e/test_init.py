@@ -187,11 +187,10 @@ def test_the_last_commit_dates_what_has_no_version(project):
 @pytest.mark.linux
 def test_the_active_environment(project, tmp_path):
     site = "lib/python3.10/site-packages"
+    origin = {"channel": "https://example.org/team/linux-64", "url": "https://cdn.example.org/files/1234"}
     files = {
-        "conda-meta/python.json": json.dumps(
-            {"url": "https://example.org/conda-forge/linux-64/python-3.10.4-h1.conda"}
-        ),
-        "conda-meta/scipy.json": json.dumps({"url": "https://example.org/conda-forge/linux-64/scipy-1.9.0-h2.conda"}),
+        "conda-meta/python.json": json.dumps({"name": "python", "version": "3.10.4", "build": "h1"} | origin),
+        "conda-meta/scipy.json": json.dumps({"name": "scipy", "version": "1.9.0", "build": "h2"} | origin),
         f"{site}/scipy-1.9.0.dist-info/INSTALLER": "conda",
         f"{site}/torch-2.0.1+cu118.dist-info/INSTALLER": "pip",
     }
@@ -199,4 +198,5 @@ def test_the_active_environment(project, tmp_path):
     project.variables["CONDA_PREFIX"] = str(write_files(tmp_path / "conda", files))
     manifest, _ = init(project, {}, "--from-active")
     assert (pins_of(manifest), manifest["packages"]) == ("11.8 - - 3.10.4", ["scipy==1.9.0"])
+    assert manifest["channels"][0] == "https://example.org/team"
     assert manifest["pip"][-1] == "torch==2.0.1+cu118"

@@ -14,6 +14,9 @@ def from_environment(project, dependencies, more=""):
         ("spec-file.txt", "ffmpeg=6.1"),
         ("requirements.txt", "# $ conda create --name <env> --file <this file>\nffmpeg=6.1"),
         ("requirements.txt", "ffmpeg=6.1\nconda-forge::cmake"),
+        ("requirements.txt", "# platform: linux-64\nffmpeg=6.1"),
+        ("requirements.txt", "ffmpeg=6.1\nnumpy 1.26.*"),
+        ("requirements.txt", "ffmpeg=6.1\nsix=1.16=py_0"),
     ],
 )
 def test_a_list_of_conda_requirements_is_not_pips(project, name, text):
@@ -23,10 +26,11 @@ def test_a_list_of_conda_requirements_is_not_pips(project, name, text):
 
 def test_an_explicit_list(project):
     lines = ["https://example.org/team/linux-64/x264-1%21164.3-h1_0.conda", "/build/linux-64/a-1-0.conda"]
+    lines += ["httpx-1-0.conda", "https://example.org/loose/e-1-0.conda"]
     lines += ["./b-1-0.conda", "~/c-1-0.conda", "$CHANNEL/linux-64/d-1-0.conda"]
     manifest, report = init(project, {"spec-file.txt": "\n".join(["@EXPLICIT", *lines])})
     assert manifest["channels"] == ["https://example.org/team", "conda-forge"]
-    assert (manifest["packages"], report.count("a file of one machine")) == (["x264==1!164.3"], 4)
+    assert (manifest["packages"], report.count("a file of one machine")) == (["x264==1!164.3"], 5)
 
 
 def test_channels_keep_what_they_are(project):
@@ -38,7 +42,7 @@ def test_channels_keep_what_they_are(project):
     assert "a channel that is a folder" in report
 
 
-@pytest.mark.parametrize("wanted", ["python>=3.8,<3.10", "python~=3.9.0", "python[version='3.9.*']"])
+@pytest.mark.parametrize("wanted", ["python>=3.8,<3.10", "python~=3.9.0", "python 3.8|3.9", "python[version='3.9.*']"])
 def test_a_range_of_pythons(project, wanted):
     assert from_environment(project, [wanted, "six"])[0]["python"] == "3.9"
 
@@ -75,6 +79,30 @@ def test_selectors(project):
     - e  # [win]
     - f  # [osx]"""
     manifest, report = from_environment(project, dependencies)
-    assert (manifest["python"], manifest["packages"]) == ("3.11", [{"win-64": "b"}, "c", {"linux-64": "d"}])
+    assert (manifest["python"], manifest["packages"]) == ("3.11", ["c", {"linux-64": "d"}, {"win-64": "b"}])
     assert manifest["pip"] == ["e ; sys_platform == 'win32'"]
     assert "python=3.10 for Windows alone" in report
+
+
+def test_selectors_on_keys_and_sections(project):
+    text = (
+        "name: a # [linux]\nname: b # [win]\nchannels: # [osx]\n- apple\ndependencies:\n- a\t# [osx]\n- b # [windows]\n"
+    )
+    manifest, report = init(project, {"environment.yml": text + "- pip: # [osx]\n  - c\n- d"})
+    assert (manifest, "no selector" in report) == ({"packages": ["b", "d"]}, True)
+
+
+def test_a_requirement_keeps_its_channel(project):
+    wanted = ["mine:ns:a", "b[channel=defaults]", "c[channel=mine,version='>1']", "https://example.org/bioconda::d"]
+    manifest, _ = from_environment(project, [*wanted, "conda-forge/noarch::e"])
+    assert manifest["packages"] == ["mine::a", "b", "mine::c >1", "bioconda::d", "conda-forge/noarch::e"]
+
+
+def test_parts_of_no_named_cuda_are_reported(project):
+    _, report = from_environment(project, ["python=3.9=*_pypy", "libcublas"])
+    assert ("libcublas and any other part of CUDA" in report, "the pin is CPython" in report) == (True, True)
+
+
+def test_a_local_project_lies_beside_its_environment_file(project):
+    files = {"e/environment.yml": "dependencies: [pip: [-e ./sub]]", "e/sub/setup.py": ""}
+    assert init(project, files, "--from", "e/environment.yml")[0]["pip"] == ["-e ./e/./sub"]

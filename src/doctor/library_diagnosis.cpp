@@ -80,7 +80,7 @@ bool is_known_to_be_as_new(const Path& library, const Distribution& wheel, const
     return contains(version, ".") && contains(other_version, ".") && Version(version) >= Version(other_version);
 }
 
-// A wheel finds its own libraries through RUNPATH, which these two outrank.
+// Many a wheel finds its own libraries through RUNPATH, which these two outrank.
 Findings judge_hidden_wheels(const Survey& survey) {
     for (const Distribution& wheel : survey.python->distributions) {
         for (const Path& library : wheel.gpu_libraries) {
@@ -90,8 +90,8 @@ Findings judge_hidden_wheels(const Survey& survey) {
                 File::open(first->path).size() != File::open(library).size() &&
                 !is_known_to_be_as_new(first->path, wheel, library)) {
                 return {{warning, "CUDA > framework",
-                         fmt::format("{}, through {}, hides the one in the wheel {} {}, which ends in \"undefined "
-                                     "symbol\" if it is older",
+                         fmt::format("{}, through {}, hides the one in the wheel {} {}, unless that has an RPATH, "
+                                     "and ends in \"undefined symbol\" if it is older",
                                      first->path.string(), first->way, wheel.name, wheel.version),
                          fmt::format("take it out of {}, or run under envrun", first->way)}};
             }

@@ -47,8 +47,9 @@ Strings DriverReport::architectures() const {
 std::string driver_search_path(const Driver& driver, const Variables& variables) {
     Strings folders = library_path_folders(variables);
     folders.push_back(driver.hidden_folder);
-    std::erase_if(folders,
-                  [](const std::string& folder) { return !folder.starts_with('/') || contains(folder, "/stubs"); });
+    std::erase_if(folders, [](const std::string& folder) {
+        return !folder.starts_with('/') || contains(folder + "/", "/stubs/");
+    });
     return join(folders, ":");
 }
 

@@ -150,3 +150,34 @@ def test_a_rival_behind_a_token_leaves_the_path(job, load, by_lib_token):
 
 def test_the_guard_cannot_be_kept_out_by_host_keep(job):
     assert "turn the guard off" in job.write(job.everything + "host: {keep: [LD_AUDIT]}").failure("true")
+
+
+def test_an_entry_with_origin_is_not_judged_by_the_current_folder(job, stray):
+    shutil.copytree(stray / "lib64", job.folder / "lib")
+    assert job.job_variables(LD_LIBRARY_PATH="$ORIGIN/../lib")["LD_LIBRARY_PATH"].endswith(":$ORIGIN/../lib")
+
+
+def test_the_guard_holds_after_the_first_thread_has_ended(job, stray, tmp_path):
+    source = (
+        standins.LOADER.replace("int main", "int load")
+        + """
+        #include <pthread.h>
+        #include <stdlib.h>
+        static pthread_t first;
+        static void* later(void* arguments) { pthread_join(first, 0); usleep(100000); exit(load(3, arguments)); }
+        int main(int count, char** arguments) {
+            pthread_t other;
+            first = pthread_self();
+            pthread_create(&other, 0, later, arguments);
+            pthread_exit(0);
+        }"""
+    )
+    result = job.run(
+        standins.program(tmp_path / "late", source, "-w", "-include", "unistd.h", "-D_GNU_SOURCE"),
+        stray / "lib64/libcudnn.so.8",
+    )
+    assert result.stdout == f"{PINNED}\n" or (result.returncode, "past the pins" in result.stderr) == (125, True)
+
+
+def test_a_cache_path_that_ldconfig_misreads_cannot_be_sealed(job, tmp_path):
+    assert "holds `=`" in job.failure("--isolation", "sealed", "true", ENVRUN_CACHE=tmp_path / "a=b")

@@ -99,7 +99,8 @@ bool Rivals::is_rival_library_folder(const std::string& folder) {
 }
 
 bool Rivals::owns(std::string_view variable, std::string_view entry) {
-    const std::string path = variable.starts_with("LD_") ? tidy(as_the_loader_reads(entry)) : tidy(entry);
+    // A preloaded library is judged by its name alone.
+    const std::string path = variable == "LD_LIBRARY_PATH" ? tidy(as_the_loader_reads(entry)) : tidy(entry);
     if (variable == "LD_PRELOAD") {
         return contains(path, "/") && is_rival_library(file_name_of(path)) &&
                family_of(file_name_of(path)) != Family::profiling &&

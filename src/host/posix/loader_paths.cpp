@@ -3,6 +3,7 @@
 #include "shims/loader_tokens.hpp"
 #include "support/files.hpp"
 
+#include <elf.h>
 #include <unistd.h>
 
 namespace envrun {
@@ -14,13 +15,15 @@ std::string real_loader() { return real_path(system_loader).string(); }
 
 std::string as_the_loader_reads(std::string_view path) {
     std::string expanded;
-    append_expanded(path, "$ORIGIN", contains(path, "LIB") ? real_loader() : "", expanded);
+    append_expanded(path, "\1", contains(path, "LIB") ? real_loader() : "", expanded);
+    if (contains(expanded, "\1")) {
+        return {};
+    }
     const std::size_t parents = expanded.rfind("/..");
     std::error_code absent;
-    const fs::path start =
-        parents != std::string::npos && expanded.starts_with('/') && tail(expanded + "/", parents).starts_with("/../")
-            ? fs::canonical(head(expanded, parents + 3), absent)
-            : fs::path();
+    const fs::path start = parents != std::string::npos && tail(expanded + "/", parents).starts_with("/../")
+                               ? fs::canonical(head(expanded, parents + 3), absent)
+                               : fs::path();
     return start.empty() ? expanded : start.string().append(tail(expanded, parents + 3));
 }
 
@@ -34,9 +37,13 @@ Strings default_library_folders() {
 }
 
 bool is_loadable(const std::string& file) {
-    std::string start(5, '\0');
-    return access(file.c_str(), R_OK) == 0 && !is_folder(file) &&
-           head(start, File::open(file).read_at(0, start)) != "\177ELF\1";
+    if (access(file.c_str(), R_OK) != 0 || is_folder(file)) {
+        return false;
+    }
+    Elf64_Ehdr header{};
+    const std::size_t length = File::open(file).read_at(0, {reinterpret_cast<char*>(&header), sizeof header});
+    const bool is_elf = length > SELFMAG && std::string_view(reinterpret_cast<const char*>(&header), SELFMAG) == ELFMAG;
+    return !is_elf || (header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_machine == EM_X86_64);
 }
 
 } // namespace envrun

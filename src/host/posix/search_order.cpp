@@ -10,14 +10,12 @@ namespace {
 
 void add_preloaded(std::string_view list, const char* way, const std::vector<Place>& searched,
                    std::vector<Place>& found) {
-    for (const std::string& line : words(list, "\n")) {
-        for (const std::string& entry : words(head(line, line.find('#')), ": \t")) {
-            const auto named =
-                std::ranges::find(searched, entry, [](const Place& place) { return place.path.filename().string(); });
-            if (const std::string file = named != searched.end() ? named->path.string() : as_the_loader_reads(entry);
-                contains(file, "/") && family_of(file_name_of(file)) != Family::other) {
-                found.push_back({absolute_path(file), way});
-            }
+    for (const std::string& entry : words(list, ": \t")) {
+        const auto named =
+            std::ranges::find(searched, entry, [](const Place& place) { return place.path.filename().string(); });
+        if (const std::string file = named != searched.end() ? named->path.string() : as_the_loader_reads(entry);
+            contains(file, "/") && family_of(file_name_of(file)) != Family::other) {
+            found.push_back({absolute_path(file), way});
         }
     }
 }
@@ -29,6 +27,7 @@ Strings library_path_folders(const Variables& variables) {
     for (const std::string& entry : split(replace_all(lookup(variables, "LD_LIBRARY_PATH"), ";", ":"), ':')) {
         folders.push_back(entry.empty() ? "." : as_the_loader_reads(entry));
     }
+    std::erase(folders, "");
     return folders;
 }
 
@@ -46,7 +45,9 @@ std::vector<Place> gpu_libraries_in_search_order(const Variables& variables) {
     }
     std::vector<Place> found;
     add_preloaded(lookup(variables, "LD_PRELOAD"), "LD_PRELOAD", searched, found);
-    add_preloaded(read_file_if_present("/etc/ld.so.preload").value_or(""), "ld.so.preload", searched, found);
+    for (const std::string& line : words(read_file_if_present("/etc/ld.so.preload").value_or(""), "\n")) {
+        add_preloaded(head(line, line.find('#')), "ld.so.preload", searched, found);
+    }
     found.insert(found.end(), searched.begin(), searched.end());
     std::erase_if(found, [](const Place& place) { return !is_loadable(place.path.string()); });
     return found;

@@ -205,6 +205,10 @@ void seal(Job& job) {
                     "the manifest pins neither CUDA nor cuDNN, so there is nothing to cover the host's with",
                     "pin one, or use `--isolation pinned`");
     }
+    // ldconfig takes what follows for a kind of library.
+    if (contains(job.plan.environment.root, "=")) {
+        throw Error("cannot seal the job", "the cache's path holds `=`", "set ENVRUN_CACHE to another folder");
+    }
     // A scheduler carries the variable to other nodes, and not the namespace.
     const auto mark = [&] {
         return key_of({job.plan.environment.root, boot_id(), link_target_of("/proc/self/ns/mnt")});

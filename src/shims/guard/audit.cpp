@@ -50,6 +50,15 @@ void trace_load(const char* path) {
     }
 }
 
+// The program may have left the folder that a relative name starts from.
+const char* present_name_of(const link_map& library) {
+    static Text mapped;
+    static Text named;
+    const bool has_moved = *library.l_name != '\0' && *library.l_name != '/' && file_mapped_at(library.l_ld, mapped) &&
+                           !(File(library.l_name).real_path(named) && named.view() == mapped.view());
+    return has_moved ? mapped.c_str() : library.l_name;
+}
+
 const char* answer_search(const char* name, const link_map& requester, unsigned stage) {
     approved.assign({name});
     if (only_traces()) {
@@ -61,11 +70,7 @@ const char* answer_search(const char* name, const link_map& requester, unsigned 
     if (!contains(name, "/")) {
         return choose_for_name(name, requester);
     }
-    // The program may have left the folder that a relative name starts from.
-    static Text place;
-    const bool has_relative_origin = contains(name, "$") && *requester.l_name != '\0' && *requester.l_name != '/' &&
-                                     file_mapped_at(requester.l_ld, place);
-    const char* asker = has_relative_origin ? place.c_str() : requester.l_name;
+    const char* asker = contains(name, "$") ? present_name_of(requester) : requester.l_name;
     expand_tokens(name, asker, approved);
     return replace_given_path(approved.c_str(), asker);
 }

@@ -46,7 +46,10 @@ SharedLibrary::SharedLibrary(const char* path) : file_(path) {
             case DT_STRSZ: strings_size_ = entry.d_un.d_val; break;
             case DT_SONAME: soname_index_ = entry.d_un.d_val; break;
             case DT_RPATH: search_path_index_ = search_path_index_ != 0 ? search_path_index_ : entry.d_un.d_val; break;
-            case DT_RUNPATH: search_path_index_ = entry.d_un.d_val; break;
+            case DT_RUNPATH:
+                search_path_index_ = entry.d_un.d_val;
+                has_runpath_ = true;
+                break;
             case DT_NEEDED:
             case DT_JMPREL: imports_ = true; break;
             default: break;

@@ -13,6 +13,8 @@ public:
     // These views last until the next call of the same function.
     [[nodiscard]] std::string_view soname() const;
     [[nodiscard]] std::string_view search_path() const;
+    // Unlike DT_RPATH, that does not serve the libraries which it loads.
+    [[nodiscard]] bool has_runpath() const { return has_runpath_; }
     // NVIDIA's stub exports the driver's hundreds of functions, yet imports nothing to carry them out.
     [[nodiscard]] bool looks_like_driver_stub() const;
 
@@ -24,6 +26,7 @@ private:
     std::size_t strings_size_ = 0;
     std::size_t soname_index_ = 0;
     std::size_t search_path_index_ = 0;
+    bool has_runpath_ = false;
     bool imports_ = false;
 };
 

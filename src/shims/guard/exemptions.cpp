@@ -20,6 +20,19 @@ bool is_foreign_python(std::string_view requester) {
            (matches_any_glob(file_name_of(own_program()), "python*:pypy*") || !site_packages_of(requester).empty());
 }
 
+bool find_exempt_in(std::string_view folders, std::string_view file_name, const char* requester, Text& into) {
+    while (!folders.empty()) {
+        expand_tokens(take_field(folders, ':'), requester, into);
+        if (File(into.append("/").append(file_name).c_str()).is_open() &&
+            is_exempt(into.view(), family_of(file_name), requester)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const char* file_of(const char* requester) { return *requester != '\0' ? requester : own_program().data(); }
+
 } // namespace
 
 bool is_exempt(std::string_view given_path, Family family, std::string_view requester) {
@@ -31,28 +44,19 @@ bool is_exempt(std::string_view given_path, Family family, std::string_view requ
 }
 
 bool find_exempt_copy(std::string_view file_name, const char* requester, Text& into) {
-    const Family family = family_of(file_name);
-    const auto is_in = [&](std::string_view folder) {
-        expand_tokens(folder, requester, into);
-        const File file(into.append("/").append(file_name).c_str());
-        return file.is_open() && is_exempt(into.view(), family, requester);
-    };
-    const SharedLibrary library(*requester != '\0' ? requester : own_program().data());
-    for (std::string_view folders = library.search_path(); !folders.empty();) {
-        if (is_in(take_field(folders, ':'))) {
-            return true;
-        }
-    }
-    return is_in("$ORIGIN");
+    return find_exempt_in(SharedLibrary(file_of(requester)).search_path(), file_name, requester, into) ||
+           find_exempt_in("$ORIGIN", file_name, requester, into);
 }
 
 bool may_inherit_exempt_copy(std::string_view file_name, const link_map& requester) {
-    if (site_packages_of(requester.l_name).empty() || !is_foreign_python(requester.l_name)) {
+    if (site_packages_of(requester.l_name).empty() || !is_foreign_python(requester.l_name) ||
+        SharedLibrary(requester.l_name).has_runpath()) {
         return false;
     }
     static Text copy;
     for (const link_map* earlier = requester.l_prev; earlier != nullptr; earlier = earlier->l_prev) {
-        if (find_exempt_copy(file_name, earlier->l_name, copy)) {
+        if (const SharedLibrary library(file_of(earlier->l_name));
+            !library.has_runpath() && find_exempt_in(library.search_path(), file_name, earlier->l_name, copy)) {
             return true;
         }
     }

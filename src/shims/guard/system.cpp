@@ -21,6 +21,13 @@ long call_kernel(long number, A first, B second = 0, C third = 0, long fourth = 
     return result;
 }
 
+// The process's own entries are gone once its first thread has ended. Kernels before 3.17 have no others.
+std::string_view own_entries() {
+    static int has_threads_own = -1;
+    has_threads_own = has_threads_own < 0 ? static_cast<int>(exists("/proc/thread-self")) : has_threads_own;
+    return has_threads_own != 0 ? "/proc/thread-self" : "/proc/self";
+}
+
 } // namespace
 
 Text& Text::assign(std::initializer_list<std::string_view> parts) {
@@ -91,7 +98,7 @@ bool File::real_path(Text& into) const {
         digits[--first] = static_cast<char>('0' + rest % 10);
     }
     static Text link;
-    return into.read_link(link.assign({"/proc/self/fd/", {&digits[first], sizeof digits - first}}).c_str());
+    return into.read_link(link.assign({own_entries(), "/fd/", {&digits[first], sizeof digits - first}}).c_str());
 }
 
 bool File::has_entry_matching(std::string_view glob) const {
@@ -117,7 +124,7 @@ bool file_mapped_at(const void* address, Text& into) {
         return number;
     };
     const auto wanted = reinterpret_cast<std::uintptr_t>(address);
-    const File maps("/proc/self/maps");
+    const File maps(into.assign({own_entries(), "/maps"}).c_str());
     static char block[8192];
     for (std::size_t offset = 0, whole_lines = 1; whole_lines > 0; offset += whole_lines) {
         std::string_view lines(block, maps.read_at(offset, block, sizeof block));

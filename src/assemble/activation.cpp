@@ -2,6 +2,7 @@
 
 #include "assemble/shell.hpp"
 #include "shims/layout.hpp"
+#include "support/error.hpp"
 #include "support/json.hpp"
 
 #include <fmt/format.h>
@@ -71,13 +72,50 @@ void note_search_path(const std::string& name, const std::string& value, std::st
     }
 }
 
-std::string stand_in_for(const std::string& name) { return fmt::format("{}{}-", stand_in_mark, name); }
+using Activate = std::function<Variables(const Variables&)>;
+
+// Tells what the scripts make of a value that a variable has already.
+class Probe {
+public:
+    Probe(Activate activate, Variables start, const Path& scratch)
+        : activate_(std::move(activate)), start_(std::move(start)), folder_(WorkFolder::make_in(scratch)) {}
+
+    // With `inherited_value` for the old one. Empty for each that loses it.
+    [[nodiscard]] Variables forms_of(const Strings& names) const {
+        Variables before = start_;
+        for (const std::string& name : names) {
+            // A folder, since scripts list or fill the one that a variable names.
+            make_folders(before[name] = stand_in_for(name));
+        }
+        Variables after;
+        try {
+            after = activate_(before);
+        } catch (const Error&) {
+            after.clear();
+        }
+        Variables forms;
+        for (const std::string& name : names) {
+            const std::string form = replace_all(lookup(after, name), stand_in_for(name), Activation::inherited_value);
+            forms[name] = contains(form, Activation::inherited_value) && !contains(form, stand_in_mark) ? form : "";
+        }
+        return forms;
+    }
+
+private:
+    [[nodiscard]] std::string stand_in_for(const std::string& name) const {
+        return (folder_.path() / fmt::format("{}{}-", stand_in_mark, name)).string();
+    }
+
+    Activate activate_;
+    Variables start_;
+    WorkFolder folder_;
+};
 
 } // namespace
 
 // Run with a variable unset, a script that adds to it and one that only gives a default look just like one that sets
 // it. So they run again with a stand-in value in each, and what becomes of that tells.
-void capture_activation(const std::vector<Package>& packages, Environment& environment) {
+void capture_activation(const std::vector<Package>& packages, const Cache& cache, Environment& environment) {
     const Path prefix = environment.path(layout::prefix);
     const Strings scripts =
         activation_files(packages, "etc/conda/activate.d", shell_language.activation_script, prefix);
@@ -86,7 +124,7 @@ void capture_activation(const std::vector<Package>& packages, Environment& envir
         return scripts.empty() ? listed : source_scripts(scripts, listed);
     };
     const Variables start = script_variables(environment);
-    Variables with_stand_ins = start;
+    Strings names;
     Variables changed;
     for (const auto& [name, value] : activated(start)) {
         if ((start.contains(name) && value == lookup(start, name)) || matches_any_glob(name, unrecorded_variables) ||
@@ -97,16 +135,21 @@ void capture_activation(const std::vector<Package>& packages, Environment& envir
             note_search_path(name, value, lookup(start, name), prefix, environment);
         } else {
             changed[name] = value;
-            with_stand_ins[name] = stand_in_for(name);
+            names.push_back(name);
         }
     }
-    const Variables second = changed.empty() ? Variables{} : activated(with_stand_ins);
+    if (names.empty()) {
+        return;
+    }
+    const Probe probe(activated, start, cache.scratch());
+    Variables forms = probe.forms_of(names);
     for (const auto& [name, value] : changed) {
-        const std::string form = replace_all(lookup(second, name), stand_in_for(name), Activation::inherited_value);
-        const bool keeps_inherited = contains(form, Activation::inherited_value) && !contains(form, stand_in_mark);
-        (keeps_inherited ? environment.default_variables : environment.set_variables)
+        // Another's stand-in may have made a script stop early, as if it had run before.
+        const std::string form =
+            forms[name] == Activation::inherited_value && names.size() > 1 ? probe.forms_of({name})[name] : forms[name];
+        (form.empty() ? environment.set_variables : environment.default_variables)
             .push_back(fmt::format("{}={}", name, value));
-        if (keeps_inherited && form != Activation::inherited_value) {
+        if (!form.empty() && form != Activation::inherited_value) {
             environment.extended_variables.push_back(fmt::format("{}={}", name, form));
         }
     }

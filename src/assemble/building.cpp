@@ -138,11 +138,11 @@ Environment build_environment(const Recipe& recipe, const Path& folder, const Ca
     Strings installed;
     std::ranges::transform(files, std::back_inserter(installed), &InstalledFile::destination);
     run_link_scripts(LinkStage::after, packages, recipe.link_scripts, environment, reporter);
-    capture_activation(packages, environment);
+    capture_activation(packages, cache, environment);
     assemble_toolkit(recipe, packages, installed, sharer, environment);
     if (const Package* python = find_package(packages, "python")) {
         environment.python = Version(python->locked.version).release();
-        environment.python_abi = contains(python->site_packages, environment.python + "t/") ? "t" : "";
+        environment.site_packages = python->site_packages;
         environment.key_files.emplace_back(layout::python);
     }
     install_shims(recipe, environment);

@@ -131,9 +131,14 @@ Package read_package(const LockedBundle& locked, const Cache& cache) {
             package.site_packages = TreeWriter::checked_path(
                 locked.site_packages.empty() ? index.text("python_site_packages_path") : locked.site_packages);
         }
+        if (locked.name == "python" && package.site_packages.empty()) {
+            package.site_packages = on_windows
+                                        ? "Lib/site-packages"
+                                        : fmt::format("lib/python{}/site-packages", Version(locked.version).release());
+        }
         package.is_noarch_python = index.text("noarch") == "python";
         for (const std::string& dependency : index.texts("depends")) {
-            package.dependency_names.emplace_back(package_name_in(dependency));
+            package.dependency_names.push_back(lower_case(package_name_in(trim(dependency))));
         }
         if (const auto link_json = read_file_if_present(package.folder / "info/link.json");
             link_json && package.is_noarch_python) {

@@ -36,7 +36,7 @@ struct Package {
     std::uint64_t build_number = 0;
     Strings dependency_names;
     bool is_noarch_python = false;
-    std::string site_packages; // only Python itself may name it
+    std::string site_packages; // of Python itself
     Strings entry_points;
     std::vector<PackageFile> files;
 };

@@ -44,9 +44,7 @@ public:
         if (const Package* python = find_package(packages, "python")) {
             const std::string release = Version(python->locked.version).release();
             python_ = on_windows ? (prefix / "python.exe").string() : (prefix / "bin/python").string() + release;
-            site_packages_ = !python->site_packages.empty() ? python->site_packages
-                             : on_windows                   ? "Lib/site-packages"
-                                                            : fmt::format("lib/python{}/site-packages", release);
+            site_packages_ = python->site_packages;
         }
     }
 
@@ -132,7 +130,7 @@ private:
         }
         const std::string parent = real_folder(std::string(folder_of(folder)), links_followed);
         std::string real = confined_path(file_name_of(folder), parent).value_or("");
-        if (const auto link = links_.find(real); link != links_.end()) {
+        if (const auto link = links_.find(links_.contains(real) ? real : folder); link != links_.end()) {
             constexpr int most_links = 40;
             const std::optional<std::string> target = confined_path(link_target(link->second), parent);
             if (!target || links_followed > most_links) {
@@ -246,6 +244,10 @@ private:
         const Path source = placement.package->folder / file.path;
         const Path destination = prefix_ / placement.destination;
         const bool is_own_copy = file.must_be_copied || has(own_copies_, placement.package->name());
+        // Its pre-link script may have made it.
+        if (has(own_copies_, placement.package->name())) {
+            remove_entry(destination);
+        }
         if (file.kind == PackageFile::Kind::link) {
             make_symbolic_link(link_target(source), destination);
         } else if (file.is_python_script) {

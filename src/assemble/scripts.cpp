@@ -15,7 +15,10 @@ void run_link_scripts(LinkStage stage, const std::vector<Package>& packages, con
     for (const Package& package : packages) {
         const std::string script = fmt::format(fmt::runtime(shell_language.link_script), package.name(),
                                                stage == LinkStage::before ? "pre" : "post");
-        if (!package.has_file(script)) {
+        const std::string in_package = package.is_noarch_python && !package.has_file(script)
+                                           ? "python-scripts/" + std::string(file_name_of(script))
+                                           : script;
+        if (!package.has_file(in_package)) {
             continue;
         }
         if (!has(allowed, package.name())) {
@@ -29,7 +32,7 @@ void run_link_scripts(LinkStage stage, const std::vector<Package>& packages, con
                           {"PKG_NAME", package.name()},
                           {"PKG_VERSION", package.locked.version},
                           {"PKG_BUILDNUM", std::to_string(package.build_number)}});
-        const Path file = (stage == LinkStage::before ? package.folder : prefix) / script;
+        const Path file = stage == LinkStage::before ? package.folder / in_package : prefix / script;
         variables["PATH"].insert(0, native_path(file.parent_path().string()).append(list_separator));
         const Outcome outcome = run_script(file, variables);
         if (const auto messages = read_file_if_present(prefix / ".messages.txt")) {

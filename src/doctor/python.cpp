@@ -49,7 +49,7 @@ std::vector<Path> site_packages_of_python(const Path& program, const std::string
     }
     for (const std::string& pattern :
          on_windows
-             ? Strings{"Lib/site-packages"}
+             ? Strings{"lib/python/site-packages", "Lib/site-packages"}
              : Strings{"lib/python{}/site-packages", "local/lib/python{}/dist-packages", "lib/python3/dist-packages"}) {
         add(root, replace_all(pattern, "{}", version));
     }

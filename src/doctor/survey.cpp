@@ -61,7 +61,7 @@ Survey::Survey(const Surveyor& surveyor, std::chrono::seconds driver_limit, bool
     Strings folders = library_path_folders(surveyor.variables);
     folders.push_back(place.hidden_folder);
     std::erase_if(folders, [&](const std::string& folder) {
-        return !surveyor.may_run(folder) || (skips_stubs && contains(folder, "/stubs"));
+        return !surveyor.may_run(folder) || (skips_stubs && contains(folder + "/", "/stubs/"));
     });
     const std::function<void()> parts[] = {
         [&] { driver = ask_driver(join(folders, ":"), driver_limit); },

@@ -6,6 +6,7 @@
 #include "fetch/parallel_bzip2.hpp"
 #include "fetch/window_size.hpp"
 #include "fetch/zip_file.hpp"
+#include "fetch/zip_unpacking.hpp"
 #include "support/error.hpp"
 
 #include <archive_entry.h>
@@ -148,7 +149,19 @@ void unpack_makeself(const ByteSource& source, TreeWriter& tree, const ClaimMemo
     for (std::uint64_t line = 0; line < *lines && !payload.empty(); ++line) {
         take_field(payload, '\n');
     }
-    unpack_tar(stream.from(start.size() - payload.size()), tree, claim, place);
+    // Something else may follow what it says are its own bytes.
+    std::string_view sizes = tail(tail(start, start.find("\nfilesizes=\"")), 12);
+    std::uint64_t left = sizes.empty() ? UINT64_MAX : 0;
+    for (const std::string& size : words(take_field(sizes, '"'))) {
+        left += parse_number(size).value_or(0);
+    }
+    const ByteSource rest = stream.from(start.size() - payload.size());
+    const ByteSource own_bytes = [&] {
+        const std::string_view bytes = left > 0 ? head(rest(), left) : "";
+        left -= bytes.size();
+        return bytes;
+    };
+    unpack_tar(own_bytes, tree, claim, place, ArchiveReader::Format::tars_to_the_end);
 }
 
 // NVIDIA's installers also hold the driver, samples and gigabytes of profilers. Up to CUDA 10.0 the toolkit is a
@@ -168,35 +181,6 @@ void unpack_installer(const ByteSource& source, TreeWriter& tree, const ClaimMem
     });
 }
 
-void unpack_zip(const WholeFile& whole, TreeWriter& tree) {
-    using enum ZipFile::Member::Kind;
-    ZipFile zip(whole);
-    const std::vector<ZipFile::Member> members = zip.members();
-    // libzip can take an empty ZIP file near the end of another for the whole.
-    if (members.empty()) {
-        throw Error("it is a ZIP file in which envrun finds no members");
-    }
-    for (const ZipFile::Member& member : members) {
-        const std::string name = TreeWriter::checked_path(member.name);
-        if (member.kind == folder) {
-            tree.add_folder(name);
-        } else if (const ByteSource content = zip.content_of(member); member.kind == link) {
-            const std::string target(content());
-            if (!content().empty()) {
-                throw Error(fmt::format("its link `{}` has no target that envrun can read", name));
-            }
-            tree.add_symbolic_link(name, target);
-        } else {
-            tree.add_file(name, member.kind == program, member.size, [&](const TreeWriter::Sink& write) {
-                std::uint64_t offset = 0;
-                for (std::string_view block; !(block = content()).empty(); offset += block.size()) {
-                    write(offset, block);
-                }
-            });
-        }
-    }
-}
-
 // SHA-256 covers the bytes already, so ZIP's checksums are needed only where they mark an entry's end.
 bool announces_sizes(std::string_view start) {
     constexpr std::size_t flags_offset = 6;
@@ -210,30 +194,34 @@ bool is_part_of_package(std::string_view member) { return matches_any_glob(membe
 // disagrees, that is done again.
 void unpack_conda_zip(const Peeked& stream, const WholeFile& whole, TreeWriter& tree, const ClaimMemory& claim) {
     Strings met;
-    bool are_ends_certain = true;
-    std::exception_ptr failure;
+    // Where the file would end at the latest, if a directory of just these came next.
+    std::uint64_t end = 128;
+    std::optional<Error> failure;
     try {
         ArchiveReader zip(announces_sizes(stream.start) ? ArchiveReader::Format::zip_without_checksums
                                                         : ArchiveReader::Format::zip,
                           stream.from(0));
         while (archive_entry* entry = zip.next_entry()) {
-            are_ends_certain = are_ends_certain && archive_entry_size(entry) > 0;
-            if (const std::string_view name = text_of(names_of(entry).path); is_part_of_package(name)) {
+            const std::string_view name = text_of(names_of(entry).path);
+            end += name.size() + 100;
+            if (is_part_of_package(name)) {
                 met.emplace_back(name);
                 unpack_tar([&] { return zip.next_block().second; }, tree, claim, without_links_of_the_build());
             }
         }
-    } catch (const Error&) {
-        failure = std::current_exception();
+        end += zip.position();
+    } catch (const Error& error) {
+        failure = error;
     }
     ZipFile zip(whole);
     std::vector<ZipFile::Member> parts = zip.members();
+    const bool is_listed = !parts.empty();
     std::erase_if(parts, [](const ZipFile::Member& member) { return !is_part_of_package(member.name); });
     const auto [unlisted, unmet] = std::ranges::mismatch(met, parts, {}, {}, &ZipFile::Member::name);
-    if (failure && are_ends_certain && !met.empty() && unlisted == met.end()) {
-        std::rethrow_exception(failure);
+    if (failure && (!is_listed || (failure->kind() != Error::Kind::unreadable && unlisted == met.end()))) {
+        throw Error(*failure);
     }
-    if (failure || unlisted != met.end() || unmet != parts.end()) {
+    if (is_listed && (failure || unlisted != met.end() || unmet != parts.end() || whole.size() > end)) {
         tree.start_over();
         for (const ZipFile::Member& part : parts) {
             unpack_tar(zip.content_of(part), tree, claim, without_links_of_the_build());

@@ -66,8 +66,8 @@ bool ArchiveReader::check(int result) {
     const char* text = archive_error_string(archive_.get());
     const std::string message = text != nullptr ? text : "";
     // A name that is not ASCII draws a warning and is kept as it is, and access lists are not unpacked.
-    if (result != ARCHIVE_WARN || !matches_any_glob(message, "*convert*:*translate*:*.acl.*", true)) {
-        throw Error("it is not a valid archive", message);
+    if (result != ARCHIVE_WARN || !matches_any_glob(message, "*convert*:*translate*:*acl*:*symlink type*", true)) {
+        throw Error("it is not a valid archive", message).of_kind(Error::Kind::unreadable);
     }
     return true;
 }

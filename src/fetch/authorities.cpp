@@ -16,6 +16,13 @@ std::string system_authorities() {
     return {};
 }
 
+std::string with_absolute_paths(Strings paths) {
+    for (std::string& path : paths) {
+        path = path.empty() ? "" : absolute_path(path).string();
+    }
+    return join(paths, ":");
+}
+
 } // namespace
 
 Authorities::Authorities(const Variables& variables) {
@@ -28,6 +35,9 @@ Authorities::Authorities(const Variables& variables) {
         folder = lookup(variables, "SSL_CERT_DIR");
         file = lookup(variables, "SSL_CERT_FILE").empty() ? system : lookup(variables, "SSL_CERT_FILE");
     }
+    // uv runs in another folder.
+    file = with_absolute_paths({file});
+    folder = with_absolute_paths(split(folder, ':'));
 }
 
 } // namespace envrun

@@ -37,9 +37,12 @@ private:
             state_.next_in = reinterpret_cast<const Bytef*>(bytes.data());
             state_.avail_in = static_cast<uInt>(bytes.size());
         }
-        // Another member may follow, or else padding.
-        if (is_between_members_ && (state_.avail_in == 0 || *state_.next_in != 0x1F)) {
-            has_ended_ = true;
+        // Padding and other members may follow.
+        if (is_between_members_ && (state_.avail_in == 0 || *state_.next_in == 0)) {
+            has_ended_ = state_.avail_in == 0;
+            for (; state_.avail_in > 0 && *state_.next_in == 0; --state_.avail_in) {
+                ++state_.next_in;
+            }
             return;
         }
         const int result = inflate(&state_, Z_NO_FLUSH);

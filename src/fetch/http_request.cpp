@@ -88,7 +88,7 @@ HttpRequest::HttpRequest(const Transfer& transfer, std::string address, const Va
     }
     curl_easy_setopt(handle, CURLOPT_URL, address_.c_str());
     curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "https,http");
-    // So it stops at a redirect without waiting for its body.
+    // So it stops at a redirect, and minds no fault in the body of one that ends the connection.
     curl_easy_setopt(handle, CURLOPT_FOLLOWLOCATION, 1L);
     curl_easy_setopt(handle, CURLOPT_MAXREDIRS, 0L);
     curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, &HttpRequest::receive_header);
@@ -149,8 +149,8 @@ bool HttpRequest::begin_body(std::string_view bytes) {
                matches_any_glob(trim(head(bytes, telling_bytes)), "<!doctype*:<html*:<head*:<?xml*", true)) {
         refusal_ = "the server answered with a web page, as a network or a mirror does that wants you to log in";
     }
-    if (bytes.starts_with("\x1F\x8B") && header_of(easy_.get(), "Content-Encoding") == "gzip" &&
-        matches_any_glob(transfer_.address, "*.conda:*.bz2:*.zst:*.xz:*.whl:*.zip")) {
+    if (bytes.starts_with("\x1F\x8B") && contains(lower_case(header_of(easy_.get(), "Content-Encoding")), "gzip") &&
+        matches_any_glob(transfer_.address, "*.conda:*.bz2:*.zst:*.xz:*.whl:*.zip:*.run")) {
         refusal_ = "the server compresses it with gzip on the way, though it was asked not to";
     }
     if (refusal_.empty()) {
@@ -171,7 +171,10 @@ bool HttpRequest::pass_on(std::string_view bytes) {
 }
 
 std::size_t HttpRequest::receive_header(char* bytes, std::size_t /*one*/, std::size_t size, void* self) {
-    static_cast<HttpRequest*>(self)->has_whole_header_ = trim({bytes, size}).empty();
+    // A trailer comes this way too.
+    const std::string_view line = trim({bytes, size});
+    bool& is_whole = static_cast<HttpRequest*>(self)->has_whole_header_;
+    is_whole = line.empty() || (is_whole && !line.starts_with("HTTP/"));
     return size;
 }
 
@@ -198,7 +201,8 @@ std::size_t HttpRequest::receive(char* bytes, std::size_t /*one*/, std::size_t s
 
 // libcurl takes a cut for the end in the header, and in a body whose end only that of the connection marks.
 bool HttpRequest::was_cut() const {
-    const bool is_marked = header_of(easy_.get(), "Content-Length") == std::to_string(received_) ||
+    const bool is_marked = info_of<curl_off_t>(easy_.get(), CURLINFO_CONTENT_LENGTH_DOWNLOAD_T) >= 0 ||
+                           info_of<long>(easy_.get(), CURLINFO_HTTP_VERSION) >= CURL_HTTP_VERSION_2_0 ||
                            contains(lower_case(header_of(easy_.get(), "Transfer-Encoding")), "chunked");
     const bool is_short = received_ == 0 || (status() == 200 && received_ < transfer_.length);
     return refusal_.empty() &&
@@ -234,7 +238,9 @@ Response HttpRequest::response(CURLcode result) const {
         response.failure = fmt::format("the server sent next to nothing for {} seconds", stall_time.count());
     } else if (result != CURLE_OK) {
         // It quotes a proxy setting that it cannot read, password and all.
-        response.failure = message_[0] != '\0' && !contains(message_, "@") ? message_ : curl_easy_strerror(result);
+        response.failure = message_[0] != '\0' && !contains(message_, "@") && !contains(message_, "://")
+                               ? message_
+                               : curl_easy_strerror(result);
         response.failure += result != CURLE_PEER_FAILED_VERIFICATION ? ""
                             : on_windows
                                 ? "; a private authority goes in Windows' store"

@@ -86,7 +86,8 @@ private:
     std::unique_ptr<Bzip2Block> next_block() {
         // After a stream's end come its checksum, padding, and the next stream's header.
         for (; find_marks(2) && !marks_.front().is_block; marks_.pop_front()) {
-            if (marks_[1].bit != (marks_.front().bit + mark_bits + 32 + 7) / 8 * 8 + 32) {
+            const std::uint64_t end = (marks_.front().bit + mark_bits + 32 + 7) / 8 - first_byte_;
+            if (marks_[1].bit != 8 * (first_byte_ + held_.find_first_not_of('\0', end) + 4)) {
                 reject_bzip2();
             }
         }

@@ -77,8 +77,9 @@ void Transfers::settle(std::list<Running>::iterator running, int result) {
         // From the start, since the address that a redirect gave may have expired.
         running->address = running->transfer.address;
         running->redirects = 0;
-        (outcome.retry_after.count() > 0 ? paused_until_[origin_of(running->address)] : running->not_before) =
-            Clock::now() + *pause;
+        auto& until =
+            outcome.retry_after.count() > 0 ? paused_until_[origin_of(running->address)] : running->not_before;
+        until = std::max(until, Clock::now() + *pause);
         return;
     }
     const auto finish = std::move(running->transfer.finish);

@@ -1,5 +1,6 @@
 #include "fetch/tree_writer.hpp"
 
+#include "fetch/entry_names.hpp"
 #include "support/error.hpp"
 #include "support/relative_path.hpp"
 #include "support/storage.hpp"
@@ -39,7 +40,9 @@ void TreeWriter::add_folder(const std::string& name) {
     const auto found = entries_.find(comparable_path(name));
     if (found == entries_.end()) {
         make_folder(claim(name, Kind::folder));
-    } else if (found->second != Kind::folder) {
+    } else if (found->second == Kind::file) {
+        throw Error(fmt::format("it has both a folder and a file named `{}`", name));
+    } else if (found->second == Kind::link) {
         throw Error(
             fmt::format("it writes through `{}`, which is not a folder and could lead outside the bundle", name), "",
             unsafe_hint);
@@ -147,7 +150,7 @@ void TreeWriter::finish() {
             reject_link(name, target);
         }
         if (!has_symbolic_links && steps_left >= 0) {
-            copy_in_place_of_link(name, *original);
+            copy_in_place_of_link(name, unpacked_name(root_, *original));
         }
     }
     TreeRecord record{{}, boot_id()};
@@ -160,7 +163,7 @@ void TreeWriter::finish() {
 }
 
 void TreeWriter::add_hard_link(const std::string& name, std::string_view original) {
-    const std::string source = checked_path(original);
+    const std::string source = unpacked_name(root_, checked_path(original));
     const auto found = entries_.find(comparable_path(source));
     if (found == entries_.end() || found->second == Kind::folder) {
         throw Error(fmt::format("its entry `{}` is a second name for `{}`, which it lacks", name, original));

@@ -48,17 +48,23 @@ Spec read_active_environment(const Variables& variables, const Path& project) {
             spec.leave_out("the packages of the Python that it was made from");
         }
     }
+    std::string site_packages = on_windows ? "Lib/site-packages" : "lib/py*/site-packages";
+    std::vector<ExactPackage> packages;
     for (const Path& file : paths_matching(prefix, "conda-meta/*.json")) {
         const JsonDocument record(read_file(file));
         const Json fields = record.root();
-        spec.add_channel(fields.text("channel").empty() ? folder_of(fields.text("url")) : fields.text("channel"));
-        spec.add_conda(fmt::format("{}={}={}", fields.text("name"), fields.text("version"), fields.text("build")));
+        packages.push_back(
+            {std::string(fields.text("channel").empty() ? folder_of(fields.text("url")) : fields.text("channel")),
+             fmt::format("{}={}={}", fields.text("name"), fields.text("version"), fields.text("build"))});
+        if (fields.text("name") == "python" && !fields.text("python_site_packages_path").empty()) {
+            site_packages = fields.text("python_site_packages_path");
+        }
     }
+    spec.add_exact(packages);
     if (contains(read_file_if_present(prefix / "conda-meta/state").value_or(""), "env_vars")) {
         spec.leave_out("its variables; write those that the job needs under `env`");
     }
-    for (const Path& folder : paths_matching(prefix, on_windows ? "Lib/site-packages/*-*.dist-info"
-                                                                : "lib/py*/site-packages/*-*.dist-info")) {
+    for (const Path& folder : paths_matching(prefix, site_packages + "/*-*.dist-info")) {
         if (trim(read_file_if_present(folder / "INSTALLER").value_or("conda")) != "conda") {
             add_distribution(folder, spec);
         }

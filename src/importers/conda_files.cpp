@@ -84,7 +84,7 @@ void add_pip_item(const Written& item, Spec& spec) {
     spec.add_pip(line, folder);
 }
 
-void add_conda_address(std::string_view address, Spec& spec) {
+void read_conda_address(std::string_view address, Spec& spec, std::vector<ExactPackage>& packages) {
     const std::string place(head(address, address.find_first_of("#?")));
     const std::string file = decoded_file_name(replace_all(place, "\\", "/"));
     Strings parts = split(head(file, file.rfind(file.ends_with(".conda") ? ".conda" : ".tar.bz2")), '-');
@@ -95,26 +95,30 @@ void add_conda_address(std::string_view address, Spec& spec) {
     } else if (!is_subdir(file_name_of(folder_of(place)))) {
         spec.leave_out(fmt::format("`{}`, which lies in no channel", file));
     } else {
-        spec.add_channel(folder_of(place));
         const std::string version_and_build = fmt::format("={}={}", parts[parts.size() - 2], parts.back());
         parts.resize(parts.size() - 2);
-        spec.add_conda(join(parts, "-") + version_and_build);
+        packages.push_back({std::string(folder_of(place)), join(parts, "-") + version_and_build});
     }
 }
 
 // A form that pip does not have. A single = alone is no sign, being a common slip there.
 bool is_condas_line(const std::string& line) {
-    const Strings parts = words(head(line, line.find_first_of(";#")));
-    const std::string first = parts.empty() ? "" : parts.front();
-    return !contains(first, "://") && !first.starts_with('-') &&
-           (contains(first, "::") || matches_any_glob(first, "*[build=*:*[version=*") ||
-            (words(first, "=").size() == 3 && first.find_first_of("<>!~,") == std::string::npos) ||
-            (parts.size() > 1 && first.find_first_of("<>!~=") == std::string::npos &&
-             !leading_version(parts[1]).empty()));
+    const std::string_view text = trim(head(line, line.find_first_of(";#")));
+    if (contains(text, "://") || text.starts_with('-') || contains(text, " --") || text.starts_with('.')) {
+        return false;
+    }
+    try {
+        const MatchSpec spec(text);
+        const std::string& version = spec.version_text();
+        return !spec.channel().empty() || !spec.build_text().empty() || contains(version, "|") ||
+               (!version.empty() && version.find_first_of("=<>!~(") != 0) || matches_glob(text, "*[*=*]");
+    } catch (const Error&) {
+        return false;
+    }
 }
 
 bool is_condas_list(const std::string& bytes, const Strings& lines, const std::string& file) {
-    return matches_any_glob(lower_case(file_name_of(file)), "spec*file*:conda*") ||
+    return matches_any_glob(lower_case(file_name_of(file)), "*spec*file*:conda*") ||
            std::ranges::any_of(lines, is_condas_line) ||
            std::ranges::any_of(text_lines(bytes), [](const std::string& line) {
                return contains(line, "create --name <env> --file") ||
@@ -153,7 +157,9 @@ void read_requirements_file(const std::string& bytes, Spec& spec) {
     }
     if (has(lines, "@EXPLICIT")) {
         std::erase(lines, "@EXPLICIT");
-        std::ranges::for_each(lines, [&](const std::string& line) { add_conda_address(line, spec); });
+        std::vector<ExactPackage> packages;
+        std::ranges::for_each(lines, [&](const std::string& line) { read_conda_address(line, spec, packages); });
+        spec.add_exact(packages);
     } else if (!lines.empty() && is_condas_list(bytes, lines, spec.file)) {
         spec.leave_out("channels, which it does not name");
         for (const std::string& line : lines) {

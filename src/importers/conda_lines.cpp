@@ -28,19 +28,71 @@ constexpr std::string_view plumbing =
 constexpr std::string_view ordinary_libraries = "openssl:sqlite:tk:xz:zlib:bzip2:readline:ncurses:libffi:libuuid";
 constexpr std::string_view windows_only = "pywin32*:pywinpty:winpty:wincertstore:win_inet_pton:pyreadline*";
 
+// A requirement in the parts that a manifest is made of.
+struct CondaLine {
+    explicit CondaLine(const MatchSpec& spec)
+        : name(spec.name()), text(without_channel(spec)),
+          range(spec.version_text().empty() ? "*" : spec.version_text()), build(spec.build_text()) {
+        if (range.find_first_of("<>~,|^(") == std::string::npos && !contains(range, "!=")) {
+            literal = tail(range, range.find_first_not_of('='));
+        }
+    }
+
+    static std::string without_channel(const MatchSpec& spec) {
+        const std::string_view whole = spec.text();
+        std::string rest(tail(whole, static_cast<std::size_t>(package_name_in(whole).data() - whole.data())));
+        if (const std::size_t key = rest.find("channel=", rest.find('['));
+            key != std::string::npos && !spec.channel().empty()) {
+            rest.erase(key, rest.find_first_of(",]", key) - key);
+        }
+        return replace_all(replace_all(replace_all(replace_all(rest, "[,", "["), ",,", ","), ",]", "]"), "[]", "");
+    }
+
+    // With no version, a build names a variant, as in blas=*=mkl.
+    [[nodiscard]] bool has_own_build() const {
+        return !build.empty() && !contains(build, "*") && !literal.empty() && literal != "*";
+    }
+
+    [[nodiscard]] std::string portable_text() const {
+        const bool is_series = contains(literal, "*") || range == "=" + literal;
+        return has_own_build() ? name + (is_series ? "=" : "==") + literal : text;
+    }
+
+    std::string name;
+    std::string text;
+    std::string range;
+    std::string build;
+    // The one version or series that it names, if it does.
+    std::string literal;
+};
+
+void take_python(Spec& spec, const CondaLine& line, const std::string& version) {
+    spec.add_clue(contains(version, ".") ? "python" : "python-range", contains(version, ".") ? version : line.range,
+                  line.text);
+    if (line.build.ends_with('t')) {
+        spec.packages.push_back({"python=*=*t", 0, ""});
+    } else if (contains(line.build, "pypy") || contains(line.build, "graalpy")) {
+        spec.leave_out(line.text + ": the pin is CPython");
+    }
+}
+
 // Returns whether the manifest's keys stand for it in full.
-bool take_pin(Spec& spec, const std::string& name, const std::string& version, const std::string& range,
-              std::string_view text) {
+bool take_pin(Spec& spec, const CondaLine& line) {
+    const auto& [name, text, range, build, literal] = line;
+    const std::string version = leading_version(literal);
     const std::string release = cuda_after("=", "=" + version);
+    const bool is_of_toolkit = matches_any_glob(name, toolkit_bundles) || is_toolkit_package(name);
+    if (is_of_toolkit) {
+        spec.add_clue("toolkit-package", "named", text);
+    }
     if (matches_any_glob(name, with_nvcc)) {
         spec.add_clue("nvcc", "needed", text);
     }
     if (release.empty() && range != "*" && matches_any_glob(name, "cudatoolkit*:cuda:cuda-toolkit:cuda-version")) {
-        spec.leave_out(std::string(text) + ", which names no one release; --cuda chooses");
+        spec.leave_out(text + ", which names no one release; --cuda chooses");
     }
     if (name == "python") {
-        spec.add_clue(contains(version, ".") ? "python" : "python-range", contains(version, ".") ? version : range,
-                      text);
+        take_python(spec, line, version);
     } else if (name == "cudnn") {
         spec.add_clue("cudnn", contains(version, ".") ? Version(version).release() : version, text, built_for);
         return !version.empty();
@@ -55,20 +107,9 @@ bool take_pin(Spec& spec, const std::string& name, const std::string& version, c
                                 "cuda:cuda-toolkit:cudatoolkit-dev:cuda-runtime:cuda-nvcc:cuda-cudart:cuda-version")) {
         spec.add_clue("cuda", release, text, name == "cuda-version" ? sign : stated);
     } else {
-        return matches_any_glob(name, toolkit_bundles) || is_toolkit_package(name);
+        return is_of_toolkit;
     }
     return true;
-}
-
-std::string without_channel(const MatchSpec& spec) {
-    const std::string_view whole = spec.text();
-    const std::string_view from_name =
-        tail(whole, static_cast<std::size_t>(package_name_in(whole).data() - whole.data()));
-    if (!matches_glob(from_name, "*[*channel*=*")) {
-        return std::string(from_name);
-    }
-    const std::string version = spec.version_text().empty() && !spec.build_text().empty() ? "*" : spec.version_text();
-    return std::string(trim(join({spec.name(), version, spec.build_text()}, " ")));
 }
 
 // The name of the public channel that an address is a copy of, by its last parts; else the address.
@@ -98,9 +139,9 @@ std::string Spec::add_channel(std::string_view channel) {
         leave_out("Anaconda's own channels; conda-forge takes their place, and may lack an exact version");
     } else if (name.starts_with("nvidia/label/cuda-")) {
         add_clue("cuda", cuda_after("cuda-", name), name);
-    } else if (name.find_first_of("@?$~\\") != std::string::npos || matches_any_glob(name, "*/t/*:/*:.*:local:<*") ||
+    } else if (name.find_first_of("@?$~*^\\") != std::string::npos || matches_any_glob(name, "*/t/*:/*:.*:local:<*") ||
                (contains(name, ":") && !name.starts_with("https://"))) {
-        leave_out("a channel that is a folder, or whose address is not https or holds a credential");
+        leave_out("a channel that is a folder or a pattern, or whose address is not https or holds a credential");
     } else if (!name.empty() && name != "nodefaults") {
         if (is_address && !contains(name, "://")) {
             leave_out("the address of the channel " + name + ", since a mirror is a setting of the machine");
@@ -121,50 +162,41 @@ void Spec::add_conda(std::string_view requirement, const std::string& platform) 
         leave_out(std::string(requirement) + ": " + error.what());
         return;
     }
-    const std::string& name = parsed->name();
-    const std::string text = without_channel(*parsed);
-    const std::string range = parsed->version_text().empty() ? "*" : parsed->version_text();
-    const std::string& build = parsed->build_text();
-    const std::string literal(range.find_first_of("<>~,|^") == std::string::npos && !contains(range, "!=")
-                                  ? tail(range, range.find_first_not_of('='))
-                                  : "");
-    const std::string version = leading_version(literal);
+    const CondaLine line(*parsed);
+    const auto& [name, text, range, build, literal] = line;
     const std::string channel = add_channel(parsed->channel());
-    if (Spec trial; platform == "win-64" && take_pin(trial, name, version, range, text)) {
+    if (Spec trial; platform == "win-64" && take_pin(trial, line)) {
         leave_out(text + " for Windows alone, since a pin holds for both platforms");
         return;
     }
-    if (name == "python" && matches_glob(build, "*cp3*t")) {
-        packages.push_back({"python=*=*t", 0, platform});
-    }
-    if (take_pin(*this, name, version, range, text)) {
-        if (name == "python" && (contains(build, "pypy") || contains(build, "graalpy"))) {
-            leave_out(text + ": the pin is CPython");
-        } else if (name != "python" && name != "cudnn" && !matches_any_glob(name, compilers)) {
-            add_clue("toolkit-package", "named", text);
-        }
+    if (take_pin(*this, line) || (name == "pip" && range == "*")) {
         return;
     }
     if (matches_any_glob(name, plumbing) && (range != "*" || !matches_any_glob(name, ordinary_libraries))) {
-        if (name != "pip") {
-            leave_out("compilers, their runtimes and system libraries; those that a package needs come with it");
-        }
+        leave_out("pip, compilers, their runtimes and system libraries; those that are needed come unasked");
         return;
     }
     if (matches_any_glob(name, "pytorch:tensorflow*:jaxlib:cupy")) {
         add_clue("cuda", cuda_after("cuda", build), text, built_for);
         add_clue("cudnn", std::string(head(leading_version(tail(tail(build, build.find("cudnn")), 5)), 1)), text, sign);
     }
-    // With no version, a build names a variant, as in blas=*=mkl.
-    const bool drops_build = !build.empty() && !contains(build, "*") && !literal.empty() && literal != "*";
-    if (drops_build) {
-        leave_out("build strings, which belong to one platform and channel");
+    if (line.has_own_build()) {
+        leave_out("build strings and checksums, which belong to one platform and channel");
     }
-    const std::string place =
-        channel.empty() ? "" : channel + (parsed->matches_subdir("linux-64") ? "::" : "/noarch::");
-    const bool is_series = contains(literal, "*") || range == "=" + literal;
-    packages.push_back({place + (drops_build ? name + (is_series ? "=" : "==") + literal : text), 0,
-                        matches_any_glob(name, windows_only) ? "win-64" : platform});
+    const std::string place = channel + (channel.empty()                      ? ""
+                                         : parsed->matches_subdir("linux-64") ? "::"
+                                                                              : "/noarch::");
+    packages.push_back({place + line.portable_text(), 0, matches_any_glob(name, windows_only) ? "win-64" : platform});
+}
+
+void Spec::add_exact(const std::vector<ExactPackage>& installed) {
+    Strings names;
+    for (const ExactPackage& package : installed) {
+        names.push_back(add_channel(package.channel));
+    }
+    for (std::size_t i = 0; i < installed.size(); ++i) {
+        add_conda((channels.size() > 1 && !names[i].empty() ? names[i] + "::" : "") + installed[i].requirement);
+    }
 }
 
 } // namespace envrun

@@ -41,7 +41,7 @@ SpecFiles find_spec_files(const Path& project) {
         for (const std::string& pattern : words(kind)) {
             for (const Path& path : paths_matching(project, pattern)) {
                 if (const std::string name = path.lexically_relative(project).generic_string();
-                    !is_folder(path) && !has(found, name) && !matches_glob(name, "*conda-lock.y*ml")) {
+                    !is_folder(path) && !has(found, name) && !matches_glob(name, "*conda-lock*.y*ml")) {
                     (found.empty() ? files.chosen : files.others).push_back(name);
                     found.push_back(name);
                 }

@@ -70,7 +70,8 @@ private:
 };
 
 std::string_view selector_in(std::string_view line) {
-    const std::string_view comment = trim(tail(tail(line, std::min(line.find(" #"), line.find("\t#"))), 2));
+    const std::string_view comment =
+        contains(line, " #") || contains(line, "\t#") ? trim(tail(line, line.rfind('#') + 1)) : "";
     return comment.starts_with('[') && contains(comment, "]") ? trim(tail(head(comment, comment.find(']')), 1)) : "";
 }
 
@@ -97,7 +98,10 @@ std::string lines_for(std::string_view platform, const Strings& lines, Strings& 
         try {
             if (const std::string_view selector = selector_in(lines[i]);
                 !selector.empty() && !selects(selector, platform)) {
-                blanked_depth = depth_of(lines[i]);
+                // In a list in brackets, nothing stands under an item.
+                blanked_depth = content.starts_with('-') || contains(replace_all(content, "\t", " "), ": ")
+                                    ? depth_of(lines[i])
+                                    : SIZE_MAX - 1;
             }
         } catch (const Error&) {
             unread.push_back(std::to_string(i + 1));

@@ -16,6 +16,12 @@ struct Clue {
     Weight weight = Weight::stated;
 };
 
+// A package that was installed, from that channel.
+struct ExactPackage {
+    std::string channel;
+    std::string requirement;
+};
+
 // What one file of another tool asks for, in envrun's terms.
 struct Spec {
     void add_clue(const std::string& key, const std::string& value, std::string_view words,
@@ -24,6 +30,7 @@ struct Spec {
     // Returns what it is called in the manifest; nothing if it is not there.
     std::string add_channel(std::string_view channel);
     void add_conda(std::string_view requirement, const std::string& platform = {});
+    void add_exact(const std::vector<ExactPackage>& installed);
     // `folder` is where its -r is relative to, within the project.
     void add_pip(std::string_view line, const Path& folder = {});
     [[nodiscard]] bool has_pip_line(std::string_view patterns) const;

@@ -13,7 +13,7 @@ constexpr std::pair<std::string_view, std::string Environment::*> texts[] = {
     {"cudnn", &Environment::cudnn},
     {"python", &Environment::python},
     {"compiler", &Environment::compiler},
-    {"python-abi", &Environment::python_abi},
+    {"site-packages", &Environment::site_packages},
 };
 
 constexpr std::pair<std::string_view, Strings Environment::*> lists[] = {

@@ -23,7 +23,10 @@ struct Environment : Activation {
     [[nodiscard]] std::string path(std::string_view inside) const;
     // Those of the prefix, in the order of PATH.
     [[nodiscard]] Strings program_folders() const;
-    [[nodiscard]] std::string python_with_abi() const { return python + python_abi; }
+    // "3.13t" for a free-threaded one.
+    [[nodiscard]] std::string python_with_abi() const {
+        return contains(site_packages, python + "t/") ? python + "t" : python;
+    }
     [[nodiscard]] bool has_toolkit() const { return !cuda.empty() || !cudnn.empty(); }
     [[nodiscard]] bool has_nvcc() const { return !nvcc_archs.empty(); }
     [[nodiscard]] bool has_libdevice() const { return has(key_files, "toolkit/nvvm/libdevice"); }
@@ -40,9 +43,9 @@ struct Environment : Activation {
     std::string cuda;
     std::string cudnn;
     std::string python;
-    std::string python_abi; // "t" for a free-threaded one, as the name of its folder in lib has it
-    std::string compiler;   // gcc, clang or msvc
-    Strings nvcc_archs;     // "50", "52", ...
+    std::string site_packages; // within the prefix
+    std::string compiler;      // gcc, clang or msvc
+    Strings nvcc_archs;        // "50", "52", ...
 
     Strings wheels;           // the Python projects, as NAME=VERSION
     Strings pins_from_wheels; // "cuda", "cudnn"

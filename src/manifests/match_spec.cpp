@@ -41,10 +41,11 @@ std::string_view place_in(std::string_view text) {
 
 // A regular expression before them may have brackets of its own.
 std::size_t find_brackets(std::string_view text) {
-    const std::size_t first = text.ends_with(']') ? text.find('[') : std::string_view::npos;
-    return first != std::string_view::npos && contains(head(text, first), "^")
-               ? text.find('[', text.rfind('$', text.find("$[")))
-               : first;
+    std::size_t at = text.ends_with(']') ? text.find_first_of("^[") : std::string_view::npos;
+    while (at != std::string_view::npos && text[at] == '^') {
+        at = text.find_first_of("^[", text.find('$', at));
+    }
+    return at;
 }
 
 // As in Python, a backslash is dropped only before a quote or another backslash.
@@ -54,6 +55,9 @@ std::string take_quoted(std::string_view& rest) {
     for (; at < rest.size() && rest[at] != rest.front(); ++at) {
         at += rest[at] == '\\' && at + 1 < rest.size() && contains(R"(\'")", rest.substr(at + 1, 1)) ? 1U : 0U;
         value += rest[at];
+    }
+    if (at == rest.size()) {
+        throw Error("a quotation in its brackets has no end");
     }
     rest = tail(rest, at + 1);
     return std::string(trim(value));

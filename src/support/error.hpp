@@ -13,7 +13,7 @@ inline constexpr int status_not_found = 127;
 class Error : public std::runtime_error {
 public:
     // For the callers that have another way after one kind of failure.
-    enum class Kind { other, unserved, unsatisfiable };
+    enum class Kind { other, unserved, unsatisfiable, unreadable };
 
     explicit Error(const std::string& what, std::string cause = {}, std::string hint = {}, int status = status_failed)
         : std::runtime_error(what), cause_(std::move(cause)), hint_(std::move(hint)), status_(status) {}

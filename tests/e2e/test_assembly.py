@@ -96,7 +96,9 @@ export PATH="$CONDA_PREFIX/tools:$PATH" LD_LIBRARY_PATH="$CONDA_PREFIX/lib"
     assert (job["MODE"], job.get("LEAK", ""), job["CFLAGS"]) == ('a "b"', "", "-O3")
     assert job["PATH"] == f"{prefix}/bin:{prefix}/tools:/usr/bin:/bin"
     assert not {"CC", "LD_LIBRARY_PATH"} & set(job)
-    assert (prefix / "runs").read_text() == "ran\nran\n"
+    runs = (prefix / "runs").read_text()
+    project.output("true")
+    assert (prefix / "runs").read_text() == runs
 
 
 def test_link_scripts_run_only_when_allowed(project, channel):
@@ -124,6 +126,32 @@ export OPTIONS="$OPTIONS -Dx=a:b" MANPATH="/own:$MANPATH" LUA_PATH="/own;$LUA_PA
     variables = project.job_variables()
     assert [variables[name] for name in inherited] == ["own", "own", " -Dx=a:b", "/own:", "/own;"]
     assert variables["PATH"].endswith(":/usr/bin:/bin:/late")
+
+
+def test_finding_out_what_activation_does_leaves_no_trace(project, channel):
+    script = """[ -n "$DONE$1" ] && return
+set -e; export DATA=${DATA:-$CONDA_PREFIX/etc} NEW=${NEW:-$CONDA_PREFIX/new}; ls "$DATA"; mkdir -p "$NEW"; set +e
+export DONE=1 CHOICE=own LIST=own:$LIST"""
+    channel.add("a", "1", {"etc/conda/activate.d/a.sh": script})
+    inherited = dict.fromkeys(["DATA", "CHOICE", "LIST"], "mine")
+    variables = project.write("packages: [a]").job_variables(**inherited)
+    assert [variables[name] for name in inherited] == ["mine", "own", "own:mine"]
+    assert sorted(path.name for path in project.folder.iterdir()) == ["envrun.lock", "envrun.yaml"]
+
+
+def test_a_noarch_packages_link_scripts(project, channel):
+    channel.add("python", "3.10.4", {"bin/python": ""})
+    files = {"python-scripts/.a-post-link.sh": 'echo ran >> "$PREFIX/state"', "state": "own "}
+    files["python-scripts/.a-pre-link.sh"] = 'echo early > "$PREFIX/state"'
+    channel.add("a", "1", files, subdir="noarch", noarch="python", depends=["python"])
+    assert (project.write("packages: [a]\nlink-scripts: [a]").prefix() / "state").read_text() == "own ran\n"
+
+
+def test_a_link_to_a_folder_under_another_link(project, channel):
+    channel.add("a", "1", {"lib/a": "", "lib64": Link("lib")})
+    channel.add("b", "1", {"lib64/current": Link("v1"), "lib64/v1/f": ""})
+    channel.add("c", "1", {"lib64/current/g": ""})
+    assert (project.write("packages: [a, b, c]").prefix() / "lib/v1/g").exists()
 
 
 def test_activation_goes_by_what_is_in_its_folders(project, channel):

@@ -118,3 +118,9 @@ def test_offline_an_index_that_was_never_fetched_is_not_an_empty_one(project, ch
 def test_a_record_is_not_taken_for_another_name(project, channel):
     channel.add("x", "2.0-1")
     assert "no package `x-2.0`" in project.write("packages: [x-2.0]").failure("lock")
+
+
+def test_a_record_that_rules_itself_out_or_spells_a_name_loosely(project, channel, two):
+    channel.add("a", "1", depends=[" DEP"])
+    channel.add("a", "2", constrains=["a <2"])
+    assert lock(project, ["a", "*o*::dep", "two::dep"]) == {"a": "1-0", "dep": "2-0"}

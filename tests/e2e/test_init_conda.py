@@ -17,6 +17,8 @@ def from_environment(project, dependencies, more=""):
         ("requirements.txt", "# platform: linux-64\nffmpeg=6.1"),
         ("requirements.txt", "ffmpeg=6.1\nnumpy 1.26.*"),
         ("requirements.txt", "ffmpeg=6.1\nsix=1.16=py_0"),
+        ("requirements.txt", "ffmpeg=6.1\nblas * mkl"),
+        ("requirements.txt", "ffmpeg=6.1\nsix[build_number=1]"),
     ],
 )
 def test_a_list_of_conda_requirements_is_not_pips(project, name, text):
@@ -63,8 +65,10 @@ def test_nothing_is_dropped_in_silence(project):
 
 
 def test_exact_versions_and_variants_stay(project):
-    manifest, _ = from_environment(project, ["a 1.8 h1", "b==9=0", "c =1.8 h1", "d=1.*=h1", "blas=*=mkl"])
-    assert manifest["packages"] == ["a==1.8", "b==9", "c=1.8", "d=1.*", "blas=*=mkl"]
+    manifest, _ = from_environment(
+        project, ["a 1.8 h1", "b==9=0", "c =1.8 h1", "d=1.*=h1", "blas=*=mkl", "e[version='(1)',build=b]"]
+    )
+    assert manifest["packages"] == ["a==1.8", "b==9", "c=1.8", "d=1.*", "blas=*=mkl", "e[version='(1)',build=b]"]
 
 
 def test_selectors(project):
@@ -95,7 +99,7 @@ def test_selectors_on_keys_and_sections(project):
 def test_a_requirement_keeps_its_channel(project):
     wanted = ["mine:ns:a", "b[channel=defaults]", "c[channel=mine,version='>1']", "https://example.org/bioconda::d"]
     manifest, _ = from_environment(project, [*wanted, "conda-forge/noarch::e"])
-    assert manifest["packages"] == ["mine::a", "b", "mine::c >1", "bioconda::d", "conda-forge/noarch::e"]
+    assert manifest["packages"] == ["mine::a", "b", "mine::c[version='>1']", "bioconda::d", "conda-forge/noarch::e"]
 
 
 def test_parts_of_no_named_cuda_are_reported(project):
@@ -106,3 +110,19 @@ def test_parts_of_no_named_cuda_are_reported(project):
 def test_a_local_project_lies_beside_its_environment_file(project):
     files = {"e/environment.yml": "dependencies: [pip: [-e ./sub]]", "e/sub/setup.py": ""}
     assert init(project, files, "--from", "e/environment.yml")[0]["pip"] == ["-e ./e/./sub"]
+
+
+def test_an_explicit_list_of_several_channels_keeps_each_packages_own(project):
+    lines = [f"https://example.org/{place}-1-0.conda" for place in ("conda-forge/linux-64/a", "pytorch/noarch/b")]
+    manifest, _ = init(project, {"spec-file.txt": "\n".join(["@EXPLICIT", *lines])})
+    assert manifest["packages"] == ["conda-forge::a==1", "pytorch::b==1"]
+
+
+def test_pips_own_forms_stay_pips(project):
+    lines = ["a (>=1)", "b >= 1, <2", "c[extra]==1", "d=1", "e==1 --hash=sha256:" + "0" * 64, "f===1.0", "g ~=1.2"]
+    assert "packages" not in init(project, {"requirements.txt": "\n".join(lines)})[0]
+
+
+def test_a_selector_in_a_list_in_brackets(project):
+    manifest, _ = from_environment(project, "[\n  a,  # why # [win]\n    b,\n  c]")
+    assert manifest["packages"] == ["b", "c", {"win-64": "a"}]

@@ -7,6 +7,7 @@ import socket
 import socketserver
 import subprocess
 import threading
+import time
 
 import pytest
 import standins
@@ -246,7 +247,8 @@ def test_on_windows_condas_certificate_variables_are_passed_over(project, secure
 def test_a_private_authority_serves_the_python_index_too(pip, index, secure):
     index.wheel("lib", "1")
     pip.variables |= {"PIP_INDEX_URL": f"https://{secure.address}/simple"}
-    pip.pins("pip: [lib]").output("fetch", CURL_CA_BUNDLE=secure.variables["CURL_CA_BUNDLE"])
+    (pip.folder / "inner").mkdir()
+    pip.pins("pip: [lib]").output("fetch", cwd=pip.folder / "inner", CURL_CA_BUNDLE="../../private.pem")
 
 
 def resolver(tmp_path, body):
@@ -332,3 +334,40 @@ def test_the_systems_authorities_hold_beside_a_folder_of_them(pip, index, secure
     pip.wrapper = ["unshare", "--map-root-user", "--mount", "sh", "-ec", script, secure.variables["CURL_CA_BUNDLE"]]
     pip.variables |= {"PIP_INDEX_URL": f"https://{secure.address}/simple", "SSL_CERT_DIR": str(tmp_path / "empty")}
     pip.pins("pip: [lib]").output("fetch")
+
+
+@pytest.mark.usefixtures("archive")
+def test_a_redirect_with_a_trailer(project, server):
+    start = "HTTP/1.1 302 Found\r\nLocation: {}\r\nTransfer-Encoding: chunked\r\n\r\n0\r\nServer-Timing: a\r\n\r\n"
+    server.intercept = lambda h: h.is_archive() and raw(start.format(h.path + "?moved").encode())(h)
+    assert_arrives(project)
+
+
+@pytest.mark.usefixtures("archive")
+def test_an_empty_index_that_is_compressed_on_the_way(project, server):
+    empty = gzip.compress(b"")
+    server.intercept = lambda h: h.path.endswith("noarch/repodata.json") and h.answer(
+        200, empty, Content_Encoding="gzip"
+    )
+    assert_arrives(project)
+
+
+def test_a_long_proxy_password_is_not_shown(project, server):
+    proxy = f"http://me:secret/{'x' * 300}@{server.address}"
+    assert "secret" not in project.write("packages: [a]").failure("lock", http_proxy=proxy)
+
+
+@pytest.mark.usefixtures("archive")
+def test_the_longer_of_two_pauses_holds(project, server):
+    asked = []
+
+    def refuse(handler):
+        asked.append(time.monotonic())
+        if len(asked) == 2:
+            time.sleep(0.2)
+            return handler.answer(429, Retry_After=1)
+        return len(asked) == 1 and handler.answer(429, Retry_After=2)
+
+    server.intercept = refuse
+    project.output("lock")
+    assert asked[2] - asked[0] >= 2

@@ -101,6 +101,8 @@ TEST_CASE("the rarer forms of CEP 29") {
                              "p[build_number=1*]",
                              "p=(1.7|1.0)",
                              "p===1.7",
+                             "^c.*$::p[build='^py.*$']",
+                             "p ^1.7$ [build='^py.*$']",
                              "p[version=1.7  build=py_0]",
                              R"(p[version='^1\.7$|9$'])",
                              "p ^1.[0-9]$ ^py_[0-9]$[subdir=noarch]",
@@ -125,7 +127,7 @@ TEST_CASE("the rarer forms of CEP 29") {
 
 TEST_CASE("a requirement that cannot be honoured is refused") {
     for (const char* spec : {"", ">=1", "p >=", "p =>1", "p >=1 <2", "p (1", "p[when=x]", "p/q", "c/osx-64::p", "c:p",
-                             "p=>1=0", "p 1,,2"}) {
+                             "p[build='py0]", "p=>1=0", "p 1,,2"}) {
         CHECK_MESSAGE(!failure_of([&] { return MatchSpec(spec); }).empty(), std::string(spec));
     }
 }

@@ -30,7 +30,8 @@ Outcome run_script(const Path& script, const Variables& variables) {
 }
 
 Variables source_scripts(const Strings& scripts, const Variables& before) {
-    Strings arguments{"-c", R"(for envrun_script; do . "$envrun_script" >&2; done; exec /usr/bin/env -0)", "activate"};
+    Strings arguments{"-c", R"(for envrun_script; do set --; . "$envrun_script" >&2; done; exec /usr/bin/env -0)",
+                      "activate"};
     arguments.insert(arguments.end(), scripts.begin(), scripts.end());
     const Outcome outcome = run_shell(arguments, before);
     if (outcome.status != 0 || outcome.output.empty()) {

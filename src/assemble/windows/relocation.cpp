@@ -29,7 +29,7 @@ bool needs_relocation(const PackageFile& file) {
 
 void relocate(const File& original, const PackageFile& file, const std::string& prefix, const File& copy) {
     const std::string content = original.read_all();
-    if (content.starts_with("MZ") || file.is_binary) {
+    if ((content.starts_with("MZ") && content.find('\0') != std::string::npos) || file.is_binary) {
         copy.write_at(0, with_launcher_python(content, file.placeholder, prefix + "\\python.exe"));
     } else {
         // With slashes, since a backslash would begin an escape in the strings of most languages.

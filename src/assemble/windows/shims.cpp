@@ -25,9 +25,9 @@ void install_shims(const Recipe& recipe, Environment& environment) {
     if (environment.python.empty()) {
         add(fmt::format("{}/sitecustomize.py", layout::python_hook), hook);
     } else if (Version(environment.python) >= Version("3.5")) {
-        add(fmt::format("prefix/Lib/site-packages/{}", layout::guard), hook);
+        add(fmt::format("prefix/{}/{}", environment.site_packages, layout::guard), hook);
         // Its name puts it before the packages' own, some of which load DLLs.
-        add("prefix/Lib/site-packages/!envrun-hook.pth", "import envrun_hook\n");
+        add(fmt::format("prefix/{}/!envrun-hook.pth", environment.site_packages), "import envrun_hook\n");
     }
     // Otherwise these names, which scripts from Linux use, would lead to the Store's Python.
     for (const std::string& version :

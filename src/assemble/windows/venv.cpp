@@ -61,7 +61,8 @@ void write_pinned_python(const Layer& layer, const Path& envrun, const Path& cac
 
 void write_venv_programs(const Layer& layer, const Environment& environment, const std::string& /*old_root*/) {
     // Python's own small program, which starts the one that pyvenv.cfg names. It has the second name from 3.13 on.
-    const Path launchers = environment.path("prefix/Lib/venv/scripts/nt");
+    const Path launchers =
+        environment.path("prefix/" + std::string(folder_of(environment.site_packages)) + "/venv/scripts/nt");
     for (const auto& [name, later_name] :
          {std::pair("python.exe", "venvlauncher.exe"), std::pair("pythonw.exe", "venvwlauncher.exe")}) {
         replace_program(layer.scripts() / name,

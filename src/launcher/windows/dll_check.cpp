@@ -25,7 +25,9 @@ Strings site_packages_of_job(const Job& job) {
     Strings folders;
     for (const Path& root : roots) {
         if (!root.empty()) {
-            folders.push_back((root / "Lib" / "site-packages").string());
+            // conda-forge's has the second from 3.15 on.
+            const Path later = root / "lib" / "python" / "site-packages";
+            folders.push_back((path_exists(later) ? later : root / "Lib" / "site-packages").string());
         }
     }
     return folders;

@@ -62,12 +62,14 @@ void check_exists(const Manifest& manifest, std::string_view platform, const Req
     }
     const std::string where = fmt::format(
         "{} for {}", wanted.channel().empty() ? listing(manifest.channels, "or") : wanted.channel(), platform);
-    if (!candidates.empty() && !candidates.front().bundle.source.empty() &&
-        !wanted.matches_channel(candidates.front().bundle.source)) {
-        throw unsatisfiable(manifest, request.line,
-                            fmt::format("`{}` is wanted from both {} and {}", wanted.name(),
-                                        candidates.front().bundle.source, wanted.channel()),
-                            "remove one of the two");
+    for (const Written& package : candidates.empty() ? manifest.packages : std::vector<Written>{}) {
+        if (const MatchSpec other(package.text); other.name() == wanted.name() && !other.channel().empty() &&
+                                                 !wanted.channel().empty() && other.channel() != wanted.channel()) {
+            throw unsatisfiable(
+                manifest, package.line,
+                fmt::format("`{}` is wanted from both {} and {}", wanted.name(), wanted.channel(), other.channel()),
+                "remove one of the two");
+        }
     }
     if (candidates.empty()) {
         const std::optional<std::string> meant = conda_name_of(wanted.name()) != wanted.name()

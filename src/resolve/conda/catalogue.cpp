@@ -28,6 +28,18 @@ std::uint64_t in_milliseconds(std::uint64_t timestamp) {
     return timestamp > year_9999 ? timestamp : timestamp * 1000;
 }
 
+// So that a name can be told without parsing the rest.
+Strings tidied(Strings requirements) {
+    for (std::string& text : requirements) {
+        const std::string_view name = package_name_in(trim(text));
+        if (text.starts_with(' ') || std::ranges::any_of(name, [](char c) { return c >= 'A' && c <= 'Z'; })) {
+            const auto at = static_cast<std::size_t>(name.data() - text.data());
+            text = std::string(trim(text.replace(at, name.size(), lower_case(name))));
+        }
+    }
+    return requirements;
+}
+
 } // namespace
 
 bool Candidate::satisfies(const MatchSpec& spec) const {
@@ -75,8 +87,8 @@ void Catalogue::read_records(const std::string& name, const ChannelIndex& source
                             in_milliseconds(record.number("timestamp")),
                             in_milliseconds(record.number("indexed_timestamp")),
                             words(record.text("track_features"), " ,").size() + record.items("track_features").size(),
-                            record.texts("depends"),
-                            record.texts("constrains")};
+                            tidied(record.texts("depends")),
+                            tidied(record.texts("constrains"))};
         candidate.published = candidate.published > 0 ? candidate.published : candidate.timestamp;
         // A file that cannot be verified cannot be locked.
         if (candidate.version != nullptr && (record.text("name").empty() || lower_case(record.text("name")) == name) &&
@@ -104,11 +116,11 @@ void Catalogue::set_cutoff(std::uint64_t milliseconds, Strings exempt) {
 const std::vector<Candidate>& Catalogue::candidates(const std::string& name) {
     const auto [entry, is_new] = candidates_.try_emplace(name);
     if (is_new && !name.starts_with("__")) {
-        const auto chosen = with_chosen_channels_.find(name);
+        const auto [first, last] = with_chosen_channels_.equal_range(name);
         std::string channel;
         for (const ChannelIndex& source : indexes_) {
-            const bool is_allowed =
-                chosen == with_chosen_channels_.end() || chosen->second.matches_channel(source.channel);
+            const bool is_allowed = std::all_of(
+                first, last, [&](const auto& wanted) { return wanted.second.matches_channel(source.channel); });
             if ((channel.empty() ? is_allowed : channel == source.channel) && !source.index.records_of(name).empty()) {
                 channel = source.channel;
                 read_records(name, source, entry->second);

@@ -46,7 +46,7 @@ private:
 
     std::vector<ChannelIndex> indexes_;
     std::uint64_t cutoff_ = UINT64_MAX;
-    std::map<std::string, MatchSpec> with_chosen_channels_;
+    std::multimap<std::string, MatchSpec> with_chosen_channels_;
     std::unordered_map<std::string, std::optional<Version>> versions_;
     std::unordered_map<std::string, std::vector<Candidate>> candidates_;
 };

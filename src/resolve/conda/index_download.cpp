@@ -59,7 +59,12 @@ public:
     [[nodiscard]] bool is_forbidden() const { return is_forbidden_; }
     [[nodiscard]] Error absence() const { return failure(Error(absence_)); }
     ChannelIndex take() {
-        const std::string base = index_->base_url();
+        std::string base;
+        try {
+            base = index_->base_url();
+        } catch (const Error& error) {
+            throw failure(error);
+        }
         return {channel_, subdir_, *std::move(index_), base.empty() ? "" : resolved_address(address_ + "/", base)};
     }
 

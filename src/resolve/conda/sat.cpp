@@ -32,6 +32,7 @@ struct IdQueue : Queue {
 Sat::Sat(const Graph& graph, const Graph::Nodes& favoured, std::vector<bool> excluded)
     : excluded_(std::move(excluded)), pool_(pool_create(), pool_free) {
     Pool* pool = pool_.get();
+    pool_set_flag(pool, POOL_FLAG_FORBIDSELFCONFLICTS, 1);
     Repo* repo = repo_create(pool, "channels");
     std::unordered_map<const Graph::Edge*, Id> ids;
     const auto id_of = [&](const Graph::Edge* edge) {

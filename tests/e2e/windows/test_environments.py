@@ -148,3 +148,15 @@ def test_the_copy_for_a_link_is_relocated_like_its_original(project, channel):
         == (prefix / "link").read_text()
         == (prefix / "folder/a").read_text()
     )
+
+
+def test_a_python_whose_library_is_where_its_record_says(project, channel):
+    launchers = {f"lib/python/venv/scripts/nt/{name}": "" for name in ("python.exe", "pythonw.exe")}
+    site = "lib/python/site-packages"
+    channel.add("python", "3.15.0", launchers | {"python.exe": ""}, python_site_packages_path=site)
+    assert (project.write("python: 3.15").prefix() / site / "envrun_hook.py").exists()
+
+
+def test_a_text_that_begins_like_a_program_is_relocated(project, channel):
+    channel.add("a", "1", {"settings": Relocated(f"MZ_ROOT={PLACEHOLDER}")})
+    assert PLACEHOLDER not in (project.write("packages: [a]").prefix() / "settings").read_text()

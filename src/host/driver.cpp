@@ -48,7 +48,8 @@ std::string driver_search_path(const Driver& driver, const Variables& variables)
     Strings folders = library_path_folders(variables);
     folders.push_back(driver.hidden_folder);
     std::erase_if(folders, [](const std::string& folder) {
-        return !folder.starts_with('/') || contains(folder + "/", "/stubs/");
+        return !folder.starts_with('/') ||
+               contains(folder + "/" + real_path(Path(folder) / driver_library_name).string(), "/stubs/");
     });
     return join(folders, ":");
 }

@@ -194,7 +194,10 @@ void apply_manifest_env(Variables& variables, const JobOptions& job, const Launc
             const std::string value = expand_references(
                 on_windows && is_list && !contains(text, "://") ? with_list_separators(text) : text, value_for);
             // An empty entry in a search path would mean the current folder.
-            variables[name] = extends_nothing && is_list ? join(words(value, list_separator), list_separator) : value;
+            variables[name] =
+                extends_nothing && is_list
+                    ? join(words(value, name == "LD_LIBRARY_PATH" ? ":;" : list_separator), list_separator)
+                    : value;
         } catch (const Error& error) {
             throw error.within("cannot set " + name + " from the manifest's `env`");
         }

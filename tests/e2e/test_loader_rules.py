@@ -70,6 +70,8 @@ def test_the_origin_of_a_library_that_was_opened_by_a_relative_name(job, stray, 
         int version(void) { chdir("/"); return ((int (*)(void))dlsym(dlopen("$ORIGIN/copied.so", 2), "version"))(); }"""
     standins.program(job.folder / "relative.so", source, "-shared", "-fPIC")
     assert (job.output("--host", load, "./relative.so"), job.output(load, "./relative.so")) == (STRAY, PINNED)
+    standins.program(job.folder / "staying.so", source.replace('chdir("/");', ""), "-shared", "-fPIC")
+    assert job.output(load, "staying.so", LD_LIBRARY_PATH="/absent:") == PINNED
 
 
 def test_a_pin_that_a_wheel_asks_for_finds_its_own_dependencies(project, channel, tmp_path):
@@ -100,7 +102,11 @@ def test_the_driver_is_found_where_the_loader_finds_it(job, load, tmp_path):
     script = 'mount -t tmpfs none /var/cache; /sbin/ldconfig -X -C "$0" "$1"; mount --bind "$0" /etc/ld.so.cache; shift'
     job.wrapper = ["unshare", "--map-root-user", "--mount", "sh", "-ec", f'{script}; exec "$@"', cache, driver.parent]
     assert driver_found(job) == str(driver)
+    assert job.output("--isolation", "sealed", load, "libcuda.so.1") == "550"
     stub = standins.library(tmp_path / "stubs/libcuda.so.1", 34)
+    (tmp_path / "linked").mkdir()
+    (tmp_path / "linked/libcuda.so.1").symlink_to(stub)
+    assert driver_found(job, LD_LIBRARY_PATH=tmp_path / "linked") == str(driver)
     job.wrapper[-3:] = [job.wrapper[-3].replace('"$1"', f'{stub.parent} "$1"'), cache, driver.parent]
     assert job.output(load, "libcuda.so.1") == "550"
 
@@ -181,3 +187,21 @@ def test_the_guard_holds_after_the_first_thread_has_ended(job, stray, tmp_path):
 
 def test_a_cache_path_that_ldconfig_misreads_cannot_be_sealed(job, tmp_path):
     assert "holds `=`" in job.failure("--isolation", "sealed", "true", ENVRUN_CACHE=tmp_path / "a=b")
+
+
+def test_a_link_for_building_means_the_pin_of_its_soname(project, channel, stray, load, tmp_path):
+    pinned = standins.library(tmp_path / "built/libcudnn.so.8", PINNED)
+    channel.add("cudnn", "8.9.7", {"lib/libcudnn.so.8": pinned.read_bytes()})
+    assert project.write("cudnn: 8.9").output(load, stray / "lib64/libcudnn.so") == PINNED
+
+
+def test_a_semicolon_in_the_manifest_leaves_no_empty_entry(project):
+    project.write('env: {LD_LIBRARY_PATH: "/a;${LD_LIBRARY_PATH}"}')
+    assert project.job_variables()["LD_LIBRARY_PATH"] == "/a"
+
+
+def test_an_installation_whose_path_the_loader_would_split(job, tmp_path):
+    for part in ("bin", "libexec"):
+        shutil.copytree(job.envrun.parents[1] / part, tmp_path / "a:b" / part)
+    job.envrun = tmp_path / "a:b/bin/envrun"
+    assert "install envrun" in job.failure("trace", "--isolation", "paths", "true")

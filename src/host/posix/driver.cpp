@@ -15,7 +15,8 @@ constexpr const char* kernel_module_folder = "/proc/driver/nvidia";
 
 std::string first_driver(const Strings& places, std::string_view suffix = "/libcuda.so.1") {
     for (const std::string& place : places) {
-        if (std::string file = place + std::string(suffix); !contains(file, "/stubs/") && is_loadable(file)) {
+        if (std::string file = place + std::string(suffix);
+            is_loadable(file) && !contains(file + real_path(file).string(), "/stubs/")) {
             return absolute_path(file).string();
         }
     }

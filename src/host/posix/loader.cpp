@@ -47,6 +47,11 @@ Loader inspect_loader(const Cache& cache) {
 }
 
 void enable_guard(Variables& variables, const Path& guard) {
+    constexpr std::size_t longest_module = 254;
+    if (guard.native().find_first_of(":$") != std::string::npos || guard.native().size() > longest_module) {
+        throw Error("the loader cannot be given " + guard.string(), "that path holds `:` or `$`, or is too long",
+                    "install envrun in another folder");
+    }
     Strings modules = words(lookup(variables, "LD_AUDIT"), ":");
     std::erase_if(modules, [](const std::string& module) { return file_name_of(module) == layout::guard; });
     modules.insert(modules.begin(), guard.string());

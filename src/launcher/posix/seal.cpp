@@ -2,6 +2,7 @@
 
 #include "host/folders.hpp"
 #include "host/local_files.hpp"
+#include "host/posix/loader_cache.hpp"
 #include "host/search_order.hpp"
 #include "launcher/original_state.hpp"
 #include "launcher/posix/mounts.hpp"
@@ -171,13 +172,19 @@ private:
         const Path file = cache.host_facts() / ("ld.so.cache-" + key_of({environment_.root, allowed_, host_stamp}));
         if (!path_exists(file)) {
             const WorkFolder work = WorkFolder::make_in(cache.scratch());
+            // The host's may have been given folders that ld.so.conf lacks.
+            Strings command{*ldconfig, "-X", "-C", work.path() / "cache", environment_.path(layout::toolkit_libraries)};
+            for (const std::string& library : files_in_loader_cache([](std::string_view) { return true; })) {
+                if (const std::string folder(folder_of(library));
+                    !has(command, folder) && !contains(folder, "=") && is_folder(folder)) {
+                    command.push_back(folder);
+                }
+            }
             // ldconfig keeps notes there, which must not describe this view.
             if (is_writable("/var/cache/ldconfig")) {
                 mount_empty_folder_over("/var/cache/ldconfig", {});
             }
-            const Outcome outcome = run_captured(
-                {*ldconfig, "-X", "-C", work.path() / "cache", environment_.path(layout::toolkit_libraries)}, {},
-                std::chrono::minutes(5));
+            const Outcome outcome = run_captured(command, {}, std::chrono::minutes(5));
             if (outcome.status != 0) {
                 throw Error("ldconfig cannot list the job's libraries", outcome.failure());
             }

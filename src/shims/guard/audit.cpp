@@ -79,7 +79,7 @@ const char* answer_search(const char* name, const link_map& requester, unsigned 
 // dlmopen is given. So the file that is really mapped is judged, though by now the load cannot be made to fail.
 void check_loaded(const link_map& library) {
     const std::string_view name = library.l_name;
-    if (!contains(name, "/") || matches_glob(file_name_of(name), "ld-*.so*")) {
+    if (name.empty() || matches_any_glob(file_name_of(name), "ld-*.so*:linux-vdso*")) {
         return;
     }
     static Text mapped;

@@ -31,6 +31,7 @@ SharedLibrary::SharedLibrary(const char* path) : file_(path) {
         header.e_ident[EI_CLASS] != ELFCLASS64) {
         return;
     }
+    is_for_this_machine_ = header.e_machine == EM_X86_64;
     static Elf64_Phdr segment_buffer[32];
     static Elf64_Dyn entry_buffer[256];
     const auto segments = read_array(file_, header.e_phoff, header.e_phnum, segment_buffer);

@@ -13,6 +13,7 @@ public:
     // These views last until the next call of the same function.
     [[nodiscard]] std::string_view soname() const;
     [[nodiscard]] std::string_view search_path() const;
+    [[nodiscard]] bool is_for_this_machine() const { return is_for_this_machine_; }
     // Unlike DT_RPATH, that does not serve the libraries which it loads.
     [[nodiscard]] bool has_runpath() const { return has_runpath_; }
     // NVIDIA's stub exports the driver's hundreds of functions, yet imports nothing to carry them out.
@@ -26,6 +27,7 @@ private:
     std::size_t strings_size_ = 0;
     std::size_t soname_index_ = 0;
     std::size_t search_path_index_ = 0;
+    bool is_for_this_machine_ = false;
     bool has_runpath_ = false;
     bool imports_ = false;
 };

@@ -23,7 +23,7 @@ bool is_foreign_python(std::string_view requester) {
 bool find_exempt_in(std::string_view folders, std::string_view file_name, const char* requester, Text& into) {
     while (!folders.empty()) {
         expand_tokens(take_field(folders, ':'), requester, into);
-        if (File(into.append("/").append(file_name).c_str()).is_open() &&
+        if (SharedLibrary(into.append("/").append(file_name).c_str()).is_for_this_machine() &&
             is_exempt(into.view(), family_of(file_name), requester)) {
             return true;
         }

@@ -19,7 +19,7 @@ Text library_path;
 void remember_program() {
     program.read_link("/proc/self/exe");
     program_as_named.assign({program.view()});
-    if (!matches_glob(file_name_of(program.view()), "ld-*.so*")) {
+    if (!matches_any_glob(file_name_of(program.view()), "ld-*.so*:ld.so*")) {
         return;
     }
     // `ld.so [OPTION...] PROGRAM`, which may then have been given any other name.

@@ -10,7 +10,11 @@ void expand_tokens(std::string_view path, std::string_view requester, Text& into
     if (loader.view().empty() && contains(path, "LIB")) {
         File(system_loader).real_path(loader);
     }
-    append_expanded(path, requester.empty() ? program_origin() : folder_of(requester), loader.view(), into.assign({}));
+    append_expanded(path,
+                    requester.empty()          ? program_origin()
+                    : contains(requester, "/") ? folder_of(requester)
+                                               : ".",
+                    loader.view(), into.assign({}));
 }
 
 } // namespace envrun::guard

@@ -69,6 +69,16 @@ const char* replace_toolkit_library(std::string_view name, std::string_view path
     return answer.c_str();
 }
 
+bool stands_for_soname(std::string_view file_name, std::string_view soname) {
+    const auto extends = [](std::string_view longer, std::string_view shorter) {
+        return contains(shorter, ".so") && longer.starts_with(shorter) && tail(longer, shorter.size()).starts_with('.');
+    };
+    static Text pinned;
+    return family_of(file_name) == Family::other || (contains(soname, ".so.") && extends(file_name, soname)) ||
+           (extends(soname, file_name) && family_of(file_name) != Family::driver && !find_pinned(file_name, pinned) &&
+            find_pinned(soname, pinned));
+}
+
 } // namespace
 
 const char* choose_for_name(const char* name, const link_map& requester) {
@@ -94,9 +104,7 @@ const char* replace_candidate(const char* path, const char* requester) {
     // A file can be given any name; its soname is what later requests are matched with.
     const std::string_view soname = library.soname();
     const std::string_view file_name = file_name_of(path);
-    const bool has_whole_version =
-        contains(soname, ".so.") && file_name.starts_with(soname) && tail(file_name, soname.size()).starts_with('.');
-    const std::string_view name = family_of(file_name) == Family::other || has_whole_version ? soname : file_name;
+    const std::string_view name = stands_for_soname(file_name, soname) ? soname : file_name;
     const Family family = family_of(name);
     if (family == Family::other || host_copy_is_allowed(name) || host_copy_is_allowed(file_name)) {
         return nullptr;

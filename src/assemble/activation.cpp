@@ -14,7 +14,7 @@ namespace {
 constexpr std::string_view compiler_packages =
     "gcc_*-64:gxx_*-64:gfortran_*-64:binutils_*-64:clang_*-64:clangxx_*-64:cuda-nvcc*:nvcc_*-64:vs20??_win-64";
 // The shell's own, and those that stay the user's.
-constexpr std::string_view unrecorded_variables = "_:PWD:OLDPWD:SHLVL:CFLAGS:CXXFLAGS:CPPFLAGS:LDFLAGS";
+constexpr std::string_view unrecorded_variables = "_:PWD:OLDPWD:SHLVL:IFS:OPTIND:CFLAGS:CXXFLAGS:CPPFLAGS:LDFLAGS";
 constexpr std::string_view stand_in_mark = "envrun-inherited-";
 
 // In the order of their names.
@@ -36,13 +36,20 @@ Strings activation_files(const std::vector<Package>& packages, const std::string
 
 void add_members(const Json& object, Variables& variables) {
     for (const auto& [name, value] : object.members()) {
-        variables[std::string(name)] = value.text();
+        // As in conda.
+        if (!matches_any_file_glob(name, "PATH")) {
+            variables[std::string(name)] = value.text();
+        }
     }
 }
 
 Variables with_listed_variables(Variables variables, const std::vector<Package>& packages, const Path& prefix) {
     for (const std::string& file : activation_files(packages, "etc/conda/env_vars.d", "*", prefix)) {
-        add_members(JsonDocument(read_file(file)).root(), variables);
+        try {
+            add_members(JsonDocument(read_file(file)).root(), variables);
+        } catch (const Error& error) {
+            throw error.within("cannot read " + file);
+        }
     }
     add_members(
         JsonDocument(read_file_if_present(prefix / "conda-meta/state").value_or("{}")).root().member("env_vars"),

@@ -113,13 +113,21 @@ private:
                    : path;
     }
 
+    // The shallowest first, since a link may lie under another.
     void find_links() {
+        std::vector<std::pair<std::string, Path>> links;
         for (const Package& package : packages_) {
             for (const PackageFile& file : package.files) {
                 if (file.kind == PackageFile::Kind::link) {
-                    links_[destination_of(package, file.destination)] = package.folder / file.path;
+                    links.emplace_back(destination_of(package, file.destination), package.folder / file.path);
+                    links_[links.back().first] = links.back().second;
                 }
             }
+        }
+        std::ranges::stable_sort(links, {}, [](const auto& link) { return std::ranges::count(link.first, '/'); });
+        for (const auto& [name, source] : links) {
+            links_.emplace(confined_path(file_name_of(name), real_folder(std::string(folder_of(name)))).value_or(""),
+                           source);
         }
     }
 
@@ -130,7 +138,7 @@ private:
         }
         const std::string parent = real_folder(std::string(folder_of(folder)), links_followed);
         std::string real = confined_path(file_name_of(folder), parent).value_or("");
-        if (const auto link = links_.find(links_.contains(real) ? real : folder); link != links_.end()) {
+        if (const auto link = links_.find(real); link != links_.end()) {
             constexpr int most_links = 40;
             const std::optional<std::string> target = confined_path(link_target(link->second), parent);
             if (!target || links_followed > most_links) {

@@ -95,6 +95,11 @@ void unpack_entries(ArchiveReader& tar, TreeWriter& tree, const Placer& place) {
         if (name.empty()) {
             continue;
         }
+        // libarchive would skip so many bytes, and the entries in them.
+        if (tar.is_pax() && archive_entry_size(entry) > 0 &&
+            has(std::array<unsigned, 2>{AE_IFDIR, AE_IFLNK}, archive_entry_filetype(entry))) {
+            throw Error(fmt::format("its entry `{}` is a folder or a link, and yet has a size", name));
+        }
         if (names.hard_link != nullptr || archive_entry_filetype(entry) == AE_IFLNK) {
             add_link(name, entry, tar, tree, place);
         } else if (archive_entry_filetype(entry) == AE_IFDIR || text_of(names.path).ends_with('/')) {

@@ -19,6 +19,7 @@ public:
     archive_entry* next_entry();
     // The current entry's next bytes, and where in it they belong; nothing at its end.
     std::pair<std::uint64_t, std::string_view> next_block();
+    [[nodiscard]] bool is_pax() const { return archive_format(archive_.get()) == ARCHIVE_FORMAT_TAR_PAX_INTERCHANGE; }
     // How far into its source it has come.
     [[nodiscard]] std::uint64_t position() const {
         return static_cast<std::uint64_t>(archive_filter_bytes(archive_.get(), -1));

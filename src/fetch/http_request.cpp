@@ -174,7 +174,8 @@ std::size_t HttpRequest::receive_header(char* bytes, std::size_t /*one*/, std::s
     // A trailer comes this way too.
     const std::string_view line = trim({bytes, size});
     bool& is_whole = static_cast<HttpRequest*>(self)->has_whole_header_;
-    is_whole = line.empty() || (is_whole && !line.starts_with("HTTP/"));
+    is_whole =
+        (line.empty() && std::string_view(bytes, size).ends_with('\n')) || (is_whole && !line.starts_with("HTTP/"));
     return size;
 }
 
@@ -211,7 +212,7 @@ bool HttpRequest::was_cut() const {
 
 std::string HttpRequest::accepted_redirect(int redirects_so_far) {
     const char* next = info_of<const char*>(easy_.get(), CURLINFO_REDIRECT_URL);
-    if (next == nullptr || status() == 304) {
+    if (next == nullptr || status() / 100 != 3 || status() == 304) {
         return {};
     }
     if (origin_of(address_).starts_with("https:") && !origin_of(next).starts_with("https:")) {

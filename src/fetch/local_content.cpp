@@ -50,7 +50,7 @@ Content local_content(const Path& path, const Cache& cache) {
 }
 
 Content copy_folder(const Path& from, const Path& to) {
-    TreeWriter tree(to, [] { return UINT64_MAX / 1000; });
+    TreeWriter tree(to, [](bool /*waits*/) { return UINT64_MAX / 1000; });
     for (const LocalFile& file : list_local_files(from)) {
         if (!file.link_target.empty()) {
             tree.add_symbolic_link(file.name, file.link_target);

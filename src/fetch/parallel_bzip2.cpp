@@ -4,9 +4,11 @@
 #include "support/parallel.hpp"
 
 #include <atomic>
+#include <bit>
 #include <bzlib.h>
 #include <deque>
 #include <future>
+#include <utility>
 
 namespace envrun {
 namespace {
@@ -84,19 +86,16 @@ public:
 
 private:
     std::unique_ptr<Bzip2Block> next_block() {
-        // After a stream's end come its checksum, padding, and the next stream's header.
-        for (; find_marks(2) && !marks_.front().is_block; marks_.pop_front()) {
-            const std::uint64_t end = (marks_.front().bit + mark_bits + 32 + 7) / 8 - first_byte_;
-            if (marks_[1].bit != 8 * (first_byte_ + held_.find_first_not_of('\0', end) + 4)) {
-                reject_bzip2();
-            }
+        while (find_marks(1) && !marks_.front().is_block) {
+            end_stream();
         }
-        if (marks_.size() == 1 && marks_.front().is_block) {
-            reject_bzip2("has no end");
-        }
-        if (marks_.size() < 2) {
+        if (marks_.empty()) {
             return nullptr;
         }
+        if (!find_marks(2)) {
+            reject_bzip2("has no end");
+        }
+        checksum_ = std::rotl(checksum_, 1) ^ checksum_after(marks_.front());
         start_work();
         forget_before(marks_.front().bit / 8);
         std::unique_ptr<Bzip2Block> block = marks_.front().work.get();
@@ -117,6 +116,32 @@ private:
         bool is_block;
         std::future<std::unique_ptr<Bzip2Block>> work{};
     };
+
+    [[nodiscard]] std::uint32_t checksum_after(const Mark& mark) const {
+        std::uint32_t checksum = 0;
+        for (std::uint64_t bit = 0; bit < 32; bit += 8) {
+            checksum = checksum << 8U | byte_from(mark.bit + mark_bits + bit);
+        }
+        return checksum;
+    }
+
+    // After its mark come its checksum, any padding, and the next stream's header.
+    void end_stream() {
+        const bool has_next = find_marks(2);
+        const std::uint64_t end = (marks_.front().bit + mark_bits + 32 + 7) / 8 - first_byte_;
+        const std::size_t next = held_.find_first_not_of('\0', end);
+        if (end > held_.size() || checksum_after(marks_.front()) != std::exchange(checksum_, 0) ||
+            (has_next ? marks_[1].bit != 8 * (first_byte_ + next + 4) : next != std::string::npos)) {
+            reject_bzip2();
+        }
+        for (std::string_view bytes; !has_next && !(bytes = source_()).empty();) {
+            if (bytes.find_first_not_of('\0') != std::string_view::npos) {
+                reject_bzip2("goes on after megabytes of padding");
+            }
+        }
+        marks_.pop_front();
+        is_past_marks_ = is_past_marks_ || !has_next;
+    }
 
     void start_work() {
         const std::size_t ahead = std::min<std::size_t>(usable_cores() / open_streams, 8) + 1;
@@ -185,6 +210,7 @@ private:
     std::uint64_t first_byte_ = 0;
     std::uint64_t window_ = 0;
     std::deque<Mark> marks_;
+    std::uint32_t checksum_ = 0;
     bool is_past_marks_ = false;
     std::unique_ptr<Bzip2Block> block_;
 };

@@ -49,6 +49,12 @@ void Spool::claim_memory(std::uint64_t bytes) {
     }
 }
 
+std::uint64_t Spool::whole_length() {
+    std::unique_lock lock(queue_.mutex_);
+    lend_core_until([&] { return !is_filling_; }, queue_.bytes_arrived_, lock);
+    return written_;
+}
+
 std::size_t Spool::read(std::span<char> into) {
     std::unique_lock lock(queue_.mutex_);
     lend_core_until([&] { return read_ < written_ || !is_filling_; }, queue_.bytes_arrived_, lock);

@@ -25,6 +25,8 @@ public:
     // Of what has been read already.
     [[nodiscard]] std::size_t read_again(std::uint64_t offset, std::span<char> into) const;
     [[nodiscard]] std::uint64_t bytes_read() const { return read_; }
+    // Waits until no more will come.
+    std::uint64_t whole_length();
     // Waits until the other readers leave room for a decompressor's large window, which it then holds to its end.
     void claim_memory(std::uint64_t bytes);
 

@@ -5,9 +5,13 @@
 #include "support/error.hpp"
 #include "support/interrupt.hpp"
 
+#include <atomic>
+
 namespace envrun {
 
 namespace {
+
+std::atomic<bool> has_timed_out = false;
 
 void check(CURLMcode result) {
     if (result != CURLM_OK) {
@@ -58,12 +62,15 @@ Transfers::~Transfers() {
 
 std::size_t Transfers::active() const { return running_.size(); }
 
+bool Transfers::has_abandoned_one() { return has_timed_out; }
+
 void Transfers::start(Transfer transfer) { running_.emplace_back(std::move(transfer)); }
 
 void Transfers::settle(std::list<Running>::iterator running, int result) {
     const HttpRequest::Outcome outcome = running->request->outcome(static_cast<CURLcode>(result), running->redirects);
     curl_multi_remove_handle(multi_, running->request->handle());
     running->request.reset();
+    has_timed_out = has_timed_out || result == CURLE_OPERATION_TIMEDOUT;
     if (!outcome.redirect.empty()) {
         running->address = outcome.redirect;
         ++running->redirects;

@@ -60,6 +60,8 @@ public:
     [[nodiscard]] std::size_t active() const;
     // Waits a moment for data, and calls the transfers' functions.
     void step();
+    // Whether this process has given up on a request, and so may still have its name lookup's thread and sockets.
+    static bool has_abandoned_one();
 
 private:
     struct Running;

@@ -51,8 +51,9 @@ void TreeWriter::add_folder(const std::string& name) {
 
 Path TreeWriter::claim(const std::string& name, Kind kind) {
     constexpr std::size_t entries_in_any_archive = 10'000;
-    if (const std::uint64_t limit = entries_in_any_archive + packed_size_() / 16; ++claims_ > limit) {
-        throw Error(fmt::format("it has more than the limit of {} entries for an archive of its size", limit), "",
+    const auto limit = [&](bool waits) { return entries_in_any_archive + packed_size_(waits) / 16; };
+    if (++claims_ > limit(false) && claims_ > limit(true)) {
+        throw Error(fmt::format("it has more than the limit of {} entries for an archive of its size", limit(true)), "",
                     unsafe_hint);
     }
     add_folder(std::string(folder_of(name)));
@@ -71,11 +72,12 @@ Path TreeWriter::claim(const std::string& name, Kind kind) {
 }
 
 void TreeWriter::check_size(std::uint64_t more) const {
-    if (const std::uint64_t limit = (256U << 20U) + 200 * packed_size_();
-        more > limit - std::min(limit, unpacked_size_)) {
+    const auto limit = [&](bool waits) { return (256U << 20U) + 200 * packed_size_(waits); };
+    const auto exceeds = [&](std::uint64_t most) { return more > most - std::min(most, unpacked_size_); };
+    if (exceeds(limit(false)) && exceeds(limit(true))) {
         throw Error(
-            fmt::format("it unpacks to more than the limit of {} for an archive of its size", human_size(limit)), "",
-            unsafe_hint);
+            fmt::format("it unpacks to more than the limit of {} for an archive of its size", human_size(limit(true))),
+            "", unsafe_hint);
     }
 }
 

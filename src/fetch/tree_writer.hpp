@@ -14,9 +14,11 @@ class TreeWriter {
 public:
     using Sink = std::function<void(std::uint64_t offset, std::string_view bytes)>;
 
-    // What it takes is bounded by the size of the archive, as far as that is known by now.
-    TreeWriter(Path root, std::function<std::uint64_t()> packed_size)
-        : root_(std::move(root)), packed_size_(std::move(packed_size)) {}
+    // The archive's size: as far as it is known by now, or else once all of it has come.
+    using PackedSize = std::function<std::uint64_t(bool waits)>;
+
+    // What it takes is bounded by that size.
+    TreeWriter(Path root, PackedSize packed_size) : root_(std::move(root)), packed_size_(std::move(packed_size)) {}
 
     [[nodiscard]] const Path& root() const { return root_; }
 
@@ -46,7 +48,7 @@ private:
     void check_size(std::uint64_t more) const;
 
     Path root_;
-    std::function<std::uint64_t()> packed_size_;
+    PackedSize packed_size_;
     std::uint64_t unpacked_size_ = 0;
     std::size_t claims_ = 0;
     // By comparable_path.

@@ -37,7 +37,9 @@ std::string verify_and_unpack(const BundleSource& source, Spool& spool, const Ca
     const ClaimMemory claim = [&](std::uint64_t bytes) { spool.claim_memory(bytes); };
     std::exception_ptr unpacking_failure;
     try {
-        TreeWriter tree(folder.path(), [&] { return std::max(source.size, spool.bytes_read()); });
+        TreeWriter tree(folder.path(), [&](bool waits) {
+            return source.size > 0 ? source.size : waits ? spool.whole_length() : spool.bytes_read();
+        });
         if (!source.archive_folder.empty()) {
             File copy = File::create(folder.path() / source.sha256, mode_writable);
             for (std::string_view bytes; !(bytes = read()).empty();) {

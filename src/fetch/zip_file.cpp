@@ -35,7 +35,7 @@ std::vector<ZipFile::Member> ZipFile::members() {
         const bool has_folder_attribute = !is_from_unix && (attributes & 0x10U) != 0;
         // PowerShell writes backslashes.
         const std::string name = is_from_unix ? facts.name : replace_all(facts.name, "\\", "/");
-        const unsigned mode = is_from_unix ? attributes >> 16U : 0;
+        const unsigned mode = is_from_unix || attributes >> 28U == 8 ? attributes >> 16U : 0;
         const unsigned type = mode & 0170000U;
         members.push_back({name,
                            name.ends_with('/') || type == 0040000 || has_folder_attribute ? Member::Kind::folder

@@ -18,7 +18,10 @@ void add_distribution(const Path& folder, Spec& spec) {
     const Json repository = document.root().member("vcs_info");
     const std::optional<Path> local = address.empty() ? std::nullopt : local_path_of(address);
     if (!repository.text("commit_id").empty()) {
-        spec.add_pip(fmt::format("{} @ git+{}@{}", parts[0], address, repository.text("commit_id")));
+        spec.add_pip(fmt::format("{} @ {}+{}@{}{}{}", parts[0], repository.text("vcs"), address,
+                                 repository.text("commit_id"),
+                                 document.root().text("subdirectory").empty() ? "" : "#subdirectory=",
+                                 document.root().text("subdirectory")));
     } else if (local && is_within(real_path(*local).string(), spec.project.string())) {
         const std::string path = real_path(*local).lexically_relative(spec.project).generic_string();
         spec.add_pip((document.root().member("dir_info").is_true("editable") ? "-e " : "") +

@@ -136,7 +136,8 @@ void read_environment_file(const std::string& bytes, Spec& spec) {
         throw Error(spec.file + " is not a conda environment file", "it has no `dependencies`");
     }
     for (const Written& channel : merged(on_linux.channels, on_win.channels)) {
-        if (const std::string name = spec.add_channel(channel.text); !name.empty() && !channel.platform.empty()) {
+        if (const std::string name = spec.add_channel(channel.text).value_or("");
+            !name.empty() && !channel.platform.empty()) {
             spec.leave_out(fmt::format("that the channel {} is for {} alone", name, channel.platform));
         }
     }
@@ -160,6 +161,9 @@ void read_requirements_file(const std::string& bytes, Spec& spec) {
         std::vector<ExactPackage> packages;
         std::ranges::for_each(lines, [&](const std::string& line) { read_conda_address(line, spec, packages); });
         spec.add_exact(packages);
+        if (contains(bytes, "\n# pip ")) {
+            spec.leave_out("the pip packages in its comments");
+        }
     } else if (!lines.empty() && is_condas_list(bytes, lines, spec.file)) {
         spec.leave_out("channels, which it does not name");
         for (const std::string& line : lines) {

@@ -6,6 +6,8 @@
 #include "manifests/match_spec.hpp"
 #include "support/error.hpp"
 
+#include <fmt/format.h>
+
 namespace envrun {
 namespace {
 
@@ -16,6 +18,9 @@ constexpr std::string_view toolkit_bundles =
     "cuda:cuda-version:cuda-toolkit:cudatoolkit-dev:cuda-runtime:cuda-libraries*:cuda-compiler:cuda-tools:cuda-*-tools:"
     "cuda-nsight*:cuda-nvvp:cuda-nvprof:cuda-demo-suite:cuda-documentation:cuda-minimal-build:nsight-*:gds-tools:nvcc_"
     "*";
+constexpr std::string_view beyond_default_components =
+    "*cupti*:*cufile*:libnpp*:*nvjpeg*:*nvfatbin*:*nvml*:*cuobjdump*:*nvdisasm*:*nvprune*:*gdb*:*sanitizer*:*nsight*:*"
+    "nvprof*:*nvvp*:*tools";
 constexpr std::string_view with_nvcc = "cuda:cuda-toolkit:cudatoolkit-dev:cuda-compiler:cuda-nvcc*:nvcc_*";
 constexpr std::string_view compilers = "gcc:gxx:gcc_*linux-64:gxx_*linux-64";
 // An export lists these for its own platform and channel, and the solver brings what fits.
@@ -25,7 +30,10 @@ constexpr std::string_view plumbing =
     "libcxx*:appnope:ca-certificates:openssl:sqlite:libsqlite:tk:xz:zlib:libzlib:bzip2:readline:ncurses:libedit:libffi:"
     "libuuid:libnsl:libxcrypt:tzdata:pytorch-mutex:mkl_fft:mkl_random:mkl-service";
 // Those of them that a project may want for their own sake, and then names with no version.
-constexpr std::string_view ordinary_libraries = "openssl:sqlite:tk:xz:zlib:bzip2:readline:ncurses:libffi:libuuid";
+constexpr std::string_view ordinary_libraries = "openssl:sqlite:tk:xz:zlib:bzip2:readline:ncurses:libffi:libuuid:"
+                                                "tzdata:ca-certificates:binutils:mkl_*:mkl-service:m2-*:_openmp_mutex";
+// Another channel could have something else under that name.
+constexpr const char* from_lost_channel = ", which is from that channel";
 constexpr std::string_view windows_only = "pywin32*:pywinpty:winpty:wincertstore:win_inet_pton:pyreadline*";
 
 // A requirement in the parts that a manifest is made of.
@@ -40,12 +48,20 @@ struct CondaLine {
 
     static std::string without_channel(const MatchSpec& spec) {
         const std::string_view whole = spec.text();
-        std::string rest(tail(whole, static_cast<std::size_t>(package_name_in(whole).data() - whole.data())));
-        if (const std::size_t key = rest.find("channel=", rest.find('['));
-            key != std::string::npos && !spec.channel().empty()) {
-            rest.erase(key, rest.find_first_of(",]", key) - key);
+        const std::string_view rest =
+            tail(whole, static_cast<std::size_t>(package_name_in(whole).data() - whole.data()));
+        if (spec.channel().empty() || !contains(rest, "channel")) {
+            return std::string(rest);
         }
-        return replace_all(replace_all(replace_all(replace_all(rest, "[,", "["), ",,", ","), ",]", "]"), "[]", "");
+        Strings pairs;
+        for (const auto& [key, value] :
+             {std::pair("version", spec.version_text()), std::pair("build", spec.build_text()),
+              std::pair("build_number", spec.build_number_text())}) {
+            if (!value.empty()) {
+                pairs.push_back(fmt::format("{}='{}'", key, value));
+            }
+        }
+        return pairs.empty() ? spec.name() : fmt::format("{}[{}]", spec.name(), join(pairs, ","));
     }
 
     // With no version, a build names a variant, as in blas=*=mkl.
@@ -85,6 +101,11 @@ bool take_pin(Spec& spec, const CondaLine& line) {
     if (is_of_toolkit) {
         spec.add_clue("toolkit-package", "named", text);
     }
+    if (is_of_toolkit && matches_any_glob(name, beyond_default_components) &&
+        !matches_any_glob(name, "cuda-nvcc*:cuda-nvvm*:cuda-crt*")) {
+        spec.leave_out("parts of CUDA that a pin does not bring by default, such as CUPTI, NPP and the debuggers; name "
+                       "those that the job needs in its `components`");
+    }
     if (matches_any_glob(name, with_nvcc)) {
         spec.add_clue("nvcc", "needed", text);
     }
@@ -93,6 +114,8 @@ bool take_pin(Spec& spec, const CondaLine& line) {
     }
     if (name == "python") {
         take_python(spec, line, version);
+    } else if (name == "python_abi" && build.ends_with('t')) {
+        spec.packages.push_back({"python=*=*t", 0, ""});
     } else if (name == "cudnn") {
         spec.add_clue("cudnn", contains(version, ".") ? Version(version).release() : version, text, built_for);
         return !version.empty();
@@ -127,7 +150,7 @@ bool is_web_address(std::string_view text) {
     return matches_glob(text, "http://*", true) || matches_glob(text, "https://*", true);
 }
 
-std::string Spec::add_channel(std::string_view channel) {
+std::optional<std::string> Spec::add_channel(std::string_view channel) {
     channel = head(channel, channel.find_last_not_of('/') + 1);
     channel = contains(channel, "/") && is_subdir(file_name_of(channel)) ? folder_of(channel) : channel;
     const bool is_address = is_web_address(channel);
@@ -139,9 +162,11 @@ std::string Spec::add_channel(std::string_view channel) {
         leave_out("Anaconda's own channels; conda-forge takes their place, and may lack an exact version");
     } else if (name.starts_with("nvidia/label/cuda-")) {
         add_clue("cuda", cuda_after("cuda-", name), name);
-    } else if (name.find_first_of("@?$~*^\\") != std::string::npos || matches_any_glob(name, "*/t/*:/*:.*:local:<*") ||
+    } else if (name.find_first_of("@?$~*^%[\\") != std::string::npos ||
+               matches_any_glob(name, "*/t/*:/*:.*:local:<*") ||
                (contains(name, ":") && !name.starts_with("https://"))) {
         leave_out("a channel that is a folder or a pattern, or whose address is not https or holds a credential");
+        return std::nullopt;
     } else if (!name.empty() && name != "nodefaults") {
         if (is_address && !contains(name, "://")) {
             leave_out("the address of the channel " + name + ", since a mirror is a setting of the machine");
@@ -151,7 +176,7 @@ std::string Spec::add_channel(std::string_view channel) {
         }
         return name;
     }
-    return {};
+    return "";
 }
 
 void Spec::add_conda(std::string_view requirement, const std::string& platform) {
@@ -164,7 +189,11 @@ void Spec::add_conda(std::string_view requirement, const std::string& platform) 
     }
     const CondaLine line(*parsed);
     const auto& [name, text, range, build, literal] = line;
-    const std::string channel = add_channel(parsed->channel());
+    const std::optional<std::string> channel = add_channel(parsed->channel());
+    if (!channel) {
+        leave_out(name + from_lost_channel);
+        return;
+    }
     if (Spec trial; platform == "win-64" && take_pin(trial, line)) {
         leave_out(text + " for Windows alone, since a pin holds for both platforms");
         return;
@@ -183,19 +212,23 @@ void Spec::add_conda(std::string_view requirement, const std::string& platform) 
     if (line.has_own_build()) {
         leave_out("build strings and checksums, which belong to one platform and channel");
     }
-    const std::string place = channel + (channel.empty()                      ? ""
-                                         : parsed->matches_subdir("linux-64") ? "::"
-                                                                              : "/noarch::");
+    std::string place = channel->empty() ? "" : *channel + "::";
+    if (!parsed->matches_subdir("linux-64")) {
+        place = (channel->empty() ? "*" : *channel) + "/noarch::";
+    }
     packages.push_back({place + line.portable_text(), 0, matches_any_glob(name, windows_only) ? "win-64" : platform});
 }
 
 void Spec::add_exact(const std::vector<ExactPackage>& installed) {
-    Strings names;
     for (const ExactPackage& package : installed) {
-        names.push_back(add_channel(package.channel));
+        add_channel(package.channel);
     }
-    for (std::size_t i = 0; i < installed.size(); ++i) {
-        add_conda((channels.size() > 1 && !names[i].empty() ? names[i] + "::" : "") + installed[i].requirement);
+    for (const ExactPackage& package : installed) {
+        if (const std::optional<std::string> name = add_channel(package.channel)) {
+            add_conda((channels.size() > 1 && !name->empty() ? *name + "::" : "") + package.requirement);
+        } else {
+            leave_out(std::string(package_name_in(package.requirement)) + from_lost_channel);
+        }
     }
 }
 

@@ -70,9 +70,15 @@ private:
 };
 
 std::string_view selector_in(std::string_view line) {
-    const std::string_view comment =
-        contains(line, " #") || contains(line, "\t#") ? trim(tail(line, line.rfind('#') + 1)) : "";
-    return comment.starts_with('[') && contains(comment, "]") ? trim(tail(head(comment, comment.find(']')), 1)) : "";
+    for (std::size_t at = std::min(line.find(" #"), line.find("\t#")); at != std::string_view::npos;) {
+        at = line.find('#', at);
+        if (const std::string_view comment = trim(tail(tail(line, at), 1));
+            comment.starts_with('[') && contains(comment, "]")) {
+            return trim(tail(head(comment, comment.find(']')), 1));
+        }
+        at = line.find('#', at + 1);
+    }
+    return {};
 }
 
 // The items of a list may stand as far left as its key.

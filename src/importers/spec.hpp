@@ -27,8 +27,8 @@ struct Spec {
     void add_clue(const std::string& key, const std::string& value, std::string_view words,
                   Clue::Weight weight = Clue::Weight::stated);
     void leave_out(std::string_view what);
-    // Returns what it is called in the manifest; nothing if it is not there.
-    std::string add_channel(std::string_view channel);
+    // Returns its name in the manifest: empty if others stand for it, and nothing if it is lost.
+    std::optional<std::string> add_channel(std::string_view channel);
     void add_conda(std::string_view requirement, const std::string& platform = {});
     void add_exact(const std::vector<ExactPackage>& installed);
     // `folder` is where its -r is relative to, within the project.

@@ -123,6 +123,19 @@ void MatchSpec::set_build(std::string_view build) {
     build_text_ = build;
 }
 
+void MatchSpec::set_build_number(std::string_view pattern) {
+    build_number_text_ = pattern;
+    if (pattern.find_first_of("*^") != std::string_view::npos) {
+        build_number_ = [matches = text_matcher(pattern)](std::uint64_t number) {
+            return matches(std::to_string(number));
+        };
+    } else {
+        build_number_ = [range = VersionRange(pattern)](std::uint64_t number) {
+            return range.contains(Version(std::to_string(number)));
+        };
+    }
+}
+
 void MatchSpec::read_version_and_build(std::string_view rest) {
     const std::string compact = without_spaces_around_signs(rest);
     if (compact.empty()) {
@@ -154,14 +167,8 @@ void MatchSpec::read_brackets(std::string_view rest) {
             set_version(value);
         } else if (key == "build") {
             set_build(value);
-        } else if (key == "build_number" && value.find_first_of("*^") != std::string::npos) {
-            build_number_ = [matches = text_matcher(value)](std::uint64_t number) {
-                return matches(std::to_string(number));
-            };
         } else if (key == "build_number") {
-            build_number_ = [range = VersionRange(value)](std::uint64_t number) {
-                return range.contains(Version(std::to_string(number)));
-            };
+            set_build_number(value);
         } else if (key == "channel") {
             set_channel(value);
         } else if (key == "subdir") {

@@ -17,6 +17,7 @@ public:
     // As they were written; empty where there is none.
     [[nodiscard]] const std::string& version_text() const { return version_text_; }
     [[nodiscard]] const std::string& build_text() const { return build_text_; }
+    [[nodiscard]] const std::string& build_number_text() const { return build_number_text_; }
     [[nodiscard]] const VersionRange& versions() const { return versions_; }
     [[nodiscard]] bool matches_build(const std::string& build, std::uint64_t build_number) const;
     // A channel that is given as an address has the name that the address ends with.
@@ -29,6 +30,7 @@ private:
     void settle_subdir();
     void set_version(std::string_view version);
     void set_build(std::string_view build);
+    void set_build_number(std::string_view pattern);
     void read_version_and_build(std::string_view rest);
     void read_brackets(std::string_view rest);
 
@@ -40,6 +42,7 @@ private:
     bool takes_platform_ = true;
     std::string version_text_;
     std::string build_text_;
+    std::string build_number_text_;
     VersionRange versions_;
     std::function<bool(const std::string&)> is_channel_;
     std::function<bool(const std::string&)> build_;

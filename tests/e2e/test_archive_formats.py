@@ -6,6 +6,7 @@ import hashlib
 import io
 import lzma
 import random
+import shutil
 import struct
 import subprocess
 import tarfile
@@ -235,3 +236,35 @@ def test_a_folder_that_macos_has_packed_is_stepped_into(project):
 def test_a_zip_files_large_members(project):
     members = [(name, name.encode() * 17_000_000) for name in "abc"] + [("a", b"later"), ("d", b"small")]
     assert unpacked(project, zip_of(members, zipfile.ZIP_DEFLATED)) == dict(members)
+
+
+def test_a_large_first_file_in_an_archive_of_unknown_size(project, server, tmp_path):
+    entry, noise = tarfile.TarInfo("large"), random.Random(6).randbytes(3_000_000)
+    entry.size = 400 * 2**20
+    zeros = compress("zstd", bytes(2**20 * 100)) * 4
+    data = compress("zstd", entry.tobuf()) + zeros + compress("zstd", tar_of([("noise", noise)]))
+    (tmp_path / "mirror").mkdir(exist_ok=True)
+    (tmp_path / "mirror/own").write_bytes(data)
+    bundle = f"{{name: own, url: 'http://{server.address}/own', sha256: {hashlib.sha256(data).hexdigest()}}}"
+    assert (project.write(f"bundles: [{bundle}]").prefix() / "opt/own/large").stat().st_size == entry.size
+    shutil.rmtree(project.cache, ignore_errors=True)
+
+
+def test_all_of_a_bzip2_file_is_checked(project):
+    packed = bz2.compress(tar_of([("f", "a"), ("g", "b")]))
+    for damaged in (
+        flipped(packed, len(packed) - 2),
+        packed[:-3],
+        packed + b"other",
+        packed + bytes(3_000_000) + packed,
+    ):
+        assert "not a valid archive" in refusal(project, damaged)
+
+
+def test_a_folder_with_a_size_does_not_swallow_entries(project):
+    folder = tarfile.TarInfo()
+    folder.type, folder.pax_headers = tarfile.DIRTYPE, {"size": "1024"}
+    project.write("bundles: [{name: own, path: own}]")
+    (project.folder / "own").write_bytes(tar_of([("d", folder), ("d/a", "a"), ("b", "b")]))
+    result = project.run("fetch")
+    assert "yet has a size" in result.stderr or (project.prefix() / "opt/own/d/a").exists()

@@ -75,7 +75,7 @@ def test_links_of_two_packages_cannot_lead_outside(project, channel, tmp_path):
     channel.add("a", "1", {"d/top": Link("..")})
     channel.add("b", "1", {"d/top/out": Link("../..")})
     channel.add("c", "1", {"out/escaped": "x"})
-    assert "b has a file out" in project.write("packages: [a, b, c]").failure("true")
+    assert "leads outside the environment" in project.write("packages: [a, b, c]").failure("true")
     assert list(tmp_path.glob("cache/v1/envs/**/escaped")) == []
 
 
@@ -150,7 +150,7 @@ def test_a_noarch_packages_link_scripts(project, channel):
 def test_a_link_to_a_folder_under_another_link(project, channel):
     channel.add("a", "1", {"lib/a": "", "lib64": Link("lib")})
     channel.add("b", "1", {"lib64/current": Link("v1"), "lib64/v1/f": ""})
-    channel.add("c", "1", {"lib64/current/g": ""})
+    channel.add("c", "1", {"lib64/current/g": "", "lib/current/h": ""})
     assert (project.write("packages: [a, b, c]").prefix() / "lib/v1/g").exists()
 
 
@@ -189,10 +189,13 @@ def test_what_a_link_script_is_given(project, channel):
 
 
 def test_an_empty_variable_is_set_and_a_subfolder_is_not_run(project, channel):
-    files = {"etc/conda/env_vars.d/a.json": '{"EMPTY": ""}', "etc/conda/activate.d/old/a.sh": "export OLD=1"}
+    files = {
+        "etc/conda/env_vars.d/a.json": '{"EMPTY": "", "PATH": "/listed"}',
+        "etc/conda/activate.d/old/a.sh": "export OLD=1",
+    }
     channel.add("a", "1", files)
     variables = project.write("packages: [a]").job_variables(EMPTY="inherited")
-    assert (variables["EMPTY"], "OLD" in variables) == ("", False)
+    assert (variables["EMPTY"], "OLD" in variables, "/listed" in variables["PATH"]) == ("", False, False)
 
 
 def test_a_package_cannot_write_the_installers_records(project, channel):

@@ -124,3 +124,13 @@ def test_a_record_that_rules_itself_out_or_spells_a_name_loosely(project, channe
     channel.add("a", "1", depends=[" DEP"])
     channel.add("a", "2", constrains=["a <2"])
     assert lock(project, ["a", "*o*::dep", "two::dep"]) == {"a": "1-0", "dep": "2-0"}
+
+
+@pytest.mark.linux
+@pytest.mark.parametrize(
+    ("pins", "need"), [("cudnn: host", "cudnn >=8"), ("cuda: 11.3\ncompiler: host", "cuda-cudart")]
+)
+def test_a_need_for_what_is_supplied_counts_as_met(project, channel, pins, need):
+    channel.add(need.split()[0], "12.4")
+    channel.add("app", "1", depends=[need])
+    assert project.write(f"{pins}\npackages: [app]").locked() == {"app": "1-0"}

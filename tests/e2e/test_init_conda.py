@@ -126,3 +126,18 @@ def test_pips_own_forms_stay_pips(project):
 def test_a_selector_in_a_list_in_brackets(project):
     manifest, _ = from_environment(project, "[\n  a,  # why # [win]\n    b,\n  c]")
     assert manifest["packages"] == ["b", "c", {"win-64": "a"}]
+
+
+def test_a_package_of_a_channel_that_is_lost_is_not_taken_from_another(project):
+    lines = [
+        "https://example.org/t/secret/team/linux-64/own-1-0.conda",
+        "https://example.org/conda-forge/noarch/a-1-0.conda",
+    ]
+    manifest, report = init(project, {"spec-file.txt": "\n".join(["@EXPLICIT", *lines])})
+    assert (manifest["packages"], "own, which is from" in report, "secret" in report) == (["a==1"], True, False)
+
+
+def test_brackets_with_spaces_a_remark_after_a_selector_and_parts_on_request(project):
+    items = ["a[channel=mine build=x*]", "'*/noarch::b'", "c  # [osx]  # see #12", "cuda-version=12.4", "libnpp-dev"]
+    manifest, report = from_environment(project, "".join(f"\n- {item}" for item in items))
+    assert (manifest["packages"], "in its `components`" in report) == (["mine::a[build='x*']", "*/noarch::b"], True)

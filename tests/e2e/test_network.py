@@ -8,6 +8,7 @@ import socketserver
 import subprocess
 import threading
 import time
+from pathlib import Path
 
 import pytest
 import standins
@@ -269,7 +270,9 @@ def resolver(tmp_path, body):
 @pytest.mark.usefixtures("archive")
 def test_a_name_lookup_that_hangs_is_left(project, server, tmp_path):
     mirrors = f"http://mirror.test|http://{server.address}"
-    project.output("lock", ENVRUN_CONDA_MIRROR=mirrors, LD_PRELOAD=resolver(tmp_path, "for (;;) pause();"))
+    variables = {"ENVRUN_CONDA_MIRROR": mirrors, "LD_PRELOAD": resolver(tmp_path, "for (;;) pause();")}
+    project.output("lock")
+    assert project.output("ls", "/proc/self/fd", **variables) == project.output("ls", "/proc/self/fd")
 
 
 @pytest.mark.linux
@@ -371,3 +374,17 @@ def test_the_longer_of_two_pauses_holds(project, server):
     server.intercept = refuse
     project.output("lock")
     assert asked[2] - asked[0] >= 2
+
+
+@pytest.mark.usefixtures("archive")
+def test_a_location_beside_a_success_and_a_cut_in_the_headers_last_line(project, server):
+    left = [raw(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r")]
+
+    def answer(handler):
+        index = Path(handler.translate_path(handler.path))
+        if index.name == "repodata.json" and index.exists():
+            return left.pop()(handler) if left else handler.answer(200, index.read_bytes(), Location="/nothing")
+        return False
+
+    server.intercept = answer
+    assert_arrives(project)

@@ -63,8 +63,9 @@ void check_exists(const Manifest& manifest, std::string_view platform, const Req
     const std::string where = fmt::format(
         "{} for {}", wanted.channel().empty() ? listing(manifest.channels, "or") : wanted.channel(), platform);
     for (const Written& package : candidates.empty() ? manifest.packages : std::vector<Written>{}) {
-        if (const MatchSpec other(package.text); other.name() == wanted.name() && !other.channel().empty() &&
-                                                 !wanted.channel().empty() && other.channel() != wanted.channel()) {
+        if (const MatchSpec other(package.text);
+            other.name() == wanted.name() && !other.channel().empty() && !wanted.channel().empty() &&
+            !other.matches_channel(wanted.channel()) && !wanted.matches_channel(other.channel())) {
             throw unsatisfiable(
                 manifest, package.line,
                 fmt::format("`{}` is wanted from both {} and {}", wanted.name(), wanted.channel(), other.channel()),

@@ -26,6 +26,7 @@ public:
         if (!goal_.cudnn_is_supplied) {
             add_pin("cudnn", manifest_.cudnn);
         }
+        goal_.cudnn_is_supplied = goal_.cudnn_is_supplied || manifest_.cudnn.is_host();
         add_compiler();
         for (const Written& package : manifest_.packages) {
             add({fmt::format("`{}`", package.text), package.line, {MatchSpec(package.text)}});
@@ -70,7 +71,8 @@ private:
         release.limits = {spec("cuda-version {}.*", cuda_), spec("cudatoolkit {}.*", cuda_)};
         if (pin.source == "nvidia") {
             // Before 12, only their dependency on cudatoolkit tells which CUDA a package was built for.
-            goal_.toolkit_is_supplied = Version(cuda_).number(0) >= first_split_cuda;
+            goal_.toolkit_is_supplied = true;
+            goal_.judges_cudatoolkit = Version(cuda_).number(0) < first_split_cuda;
             catalogue_.set_virtual("cudatoolkit", cuda_ + ".999");
             return;
         }

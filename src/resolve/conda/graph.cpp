@@ -29,6 +29,12 @@ bool is_own_release(const Version& release, const VersionRange& accepted) {
     return names_no_release || !accepts_minor(release.number(1) + 1);
 }
 
+bool is_supplied(std::string_view name, const Goal& goal) {
+    return (goal.toolkit_is_supplied && is_toolkit_package(name) &&
+            !(goal.judges_cudatoolkit && name == "cudatoolkit")) ||
+           (goal.cudnn_is_supplied && matches_any_glob(name, "cudnn:libcudnn*"));
+}
+
 } // namespace
 
 Graph::Graph(Catalogue& catalogue, const Goal& goal) : catalogue_(catalogue) {
@@ -43,8 +49,7 @@ Graph::Graph(Catalogue& catalogue, const Goal& goal) : catalogue_(catalogue) {
         const bool is_toolkit_part = is_toolkit_package(candidate.bundle.name);
         for (const std::string& text : candidate.depends) {
             const std::string_view name = package_name_in(text);
-            if (!(goal.toolkit_is_supplied && is_toolkit_package(name)) &&
-                !(goal.cudnn_is_supplied && matches_any_glob(name, "cudnn:libcudnn*"))) {
+            if (!is_supplied(name, goal)) {
                 const Edge* edge = dependency(text, is_toolkit_part && package_name_in(text) == "cuda-version");
                 nodes_[i].needs.push_back(edge);
             }

@@ -21,6 +21,8 @@ struct Goal {
     // From the host, NVIDIA or a bundle: a dependency on one of these counts as met.
     bool toolkit_is_supplied = false;
     bool cudnn_is_supplied = false;
+    // But for a dependency on this package, which then has to fit the pin.
+    bool judges_cudatoolkit = false;
     bool prefers_gpu_builds = false;
     // conda-forge's nvcc refuses some compilers that NVIDIA supports; then the requests hold the true bound.
     bool requests_bound_compiler = false;

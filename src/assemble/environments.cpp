@@ -193,7 +193,7 @@ Environment ensure_environment(const Recipe& recipe, const Cache& cache, Scrutin
     }
     check_usable(description, cache);
     const FileLock installing = cache.begin_install();
-    const FileLock turn(cache.locks() / description.filename(),
+    const FileLock turn(turn_file_of(description, cache),
                         [&] { reporter.note("waiting for another envrun that is making the same environment"); });
     if (std::optional<Environment> environment =
             scrutiny == Scrutiny::key_files ? take_if_ready(description) : std::nullopt) {

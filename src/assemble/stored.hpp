@@ -20,6 +20,9 @@ struct StoredEnvironment {
     Strings bundles;
 };
 
+// Whoever makes, mends or cleans away an environment locks this first.
+inline Path turn_file_of(const Path& description, const Cache& cache) { return cache.locks() / description.filename(); }
+
 // Moves an environment's folder into `bin`, unless a job is running in it.
 bool remove_unless_in_use(const std::string& root, const Path& bin);
 

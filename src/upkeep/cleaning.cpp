@@ -94,11 +94,15 @@ private:
 
     bool remove(const CachedEnvironment& environment) {
         const std::string& root = environment.stored.environment.root;
-        // An install that has just made it holds it, like a job; one that is mending it does not.
+        // An install that has just made it holds it, like a job; a repair does not.
         if (!is_surely_idle(environment.unused_for) || (!no_install_ && !environment.stored.environment.is_intact())) {
             return false;
         }
-        if (!discard_environment(root)) {
+        // Else an install could take the folder up again, or claim its name, while it is on its way out.
+        const Path turn_file = turn_file_of(environment.stored.description, cache_);
+        File::open_or_create(turn_file);
+        const std::optional<FileLock> turn = FileLock::try_take(turn_file, FileLock::Mode::exclusive);
+        if (!turn || !discard_environment(root)) {
             if (const std::string line = root + " stays, because it is in use"; !has(result_.spared, line)) {
                 result_.spared.push_back(line);
             }

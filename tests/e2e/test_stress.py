@@ -1,5 +1,6 @@
 """Kills, crowds, bad networks and purges. `./dev stress` runs them at full scale,  and CI at a small one."""
 
+import fcntl
 import hashlib
 import json
 import os
@@ -167,6 +168,32 @@ def test_cleaning_in_a_loop_breaks_no_install_and_no_job(crowded, tmp_path, floc
         assert [worker.result() for worker in workers] == [None] * 4
     print(f"{removed} things removed", end=" ")
     assert (removed > 0) == (flock_error is None)
+
+
+def test_cleaning_races_with_short_jobs_in_one_environment(project, channel):
+    channel.add("a", "1", {"data": "whole"})
+    project.write("packages: [a]").output("lock")
+
+    def work(_):
+        for turn in range(scaled(20, 1000)):
+            assert project.shell('cat "$ENVRUN_PREFIX/data"') == "whole"
+            time.sleep(0.003 * (turn % 7))
+
+    with ThreadPoolExecutor() as pool:
+        workers = [pool.submit(work, number) for number in range(3)]
+        while not all(worker.done() for worker in workers):
+            project.output("cache", "clean", "--max-size", "0")
+        assert [worker.result() for worker in workers] == [None] * 3
+
+
+def test_cleaning_leaves_an_environment_that_an_install_is_looking_at(crowded):
+    root = crowded.prefix().parent
+    with (crowded.cache / "v1/locks" / root.name.removesuffix("-0")).open() as turn:
+        fcntl.flock(turn, fcntl.LOCK_EX)
+        crowded.output("cache", "clean", "--max-size", "0")
+        assert root.exists()
+    crowded.output("cache", "clean", "--max-size", "0")
+    assert not root.exists()
 
 
 def test_a_hidden_edit_is_found_and_repaired(crowded):

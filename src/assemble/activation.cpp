@@ -1,6 +1,7 @@
 #include "assemble/activation.hpp"
 
 #include "assemble/shell.hpp"
+#include "launcher/platform_rules.hpp"
 #include "shims/layout.hpp"
 #include "support/error.hpp"
 #include "support/json.hpp"
@@ -87,7 +88,8 @@ public:
     Probe(Activate activate, Variables start, const Path& scratch)
         : activate_(std::move(activate)), start_(std::move(start)), folder_(WorkFolder::make_in(scratch)) {}
 
-    // With `inherited_value` for the old one. Empty for each that loses it.
+    // With `inherited_value` for the old one, and just that where the others' stand-ins have got in the way. Empty for
+    // each that loses it.
     [[nodiscard]] Variables forms_of(const Strings& names) const {
         Variables before = start_;
         for (const std::string& name : names) {
@@ -98,12 +100,14 @@ public:
         try {
             after = activate_(before);
         } catch (const Error&) {
-            after.clear();
+            after = names.size() > 1 ? before : Variables{};
         }
         Variables forms;
         for (const std::string& name : names) {
             const std::string form = replace_all(lookup(after, name), stand_in_for(name), Activation::inherited_value);
-            forms[name] = contains(form, Activation::inherited_value) && !contains(form, stand_in_mark) ? form : "";
+            forms[name] = !contains(form, Activation::inherited_value) ? ""
+                          : contains(form, stand_in_mark)              ? Activation::inherited_value
+                                                                       : form;
         }
         return forms;
     }
@@ -141,7 +145,10 @@ void capture_activation(const std::vector<Package>& packages, const Cache& cache
         if (matches_any_file_glob(name, "PATH:LD_LIBRARY_PATH")) {
             note_search_path(name, value, lookup(start, name), prefix, environment);
         } else {
-            changed[name] = value;
+            // An empty entry there would mean the current folder.
+            changed[name] = matches_any_file_glob(name, cleaned_variables)
+                                ? join(words(value, list_separator), list_separator)
+                                : value;
             names.push_back(name);
         }
     }
@@ -151,7 +158,7 @@ void capture_activation(const std::vector<Package>& packages, const Cache& cache
     const Probe probe(activated, start, cache.scratch());
     Variables forms = probe.forms_of(names);
     for (const auto& [name, value] : changed) {
-        // Another's stand-in may have made a script stop early, as if it had run before.
+        // Another's stand-in may also have made a script stop early, as if it had run before.
         const std::string form =
             forms[name] == Activation::inherited_value && names.size() > 1 ? probe.forms_of({name})[name] : forms[name];
         (form.empty() ? environment.set_variables : environment.default_variables)

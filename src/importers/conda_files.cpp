@@ -104,7 +104,8 @@ void read_conda_address(std::string_view address, Spec& spec, std::vector<ExactP
 // A form that pip does not have. A single = alone is no sign, being a common slip there.
 bool is_condas_line(const std::string& line) {
     const std::string_view text = trim(head(line, line.find_first_of(";#")));
-    if (contains(text, "://") || text.starts_with('-') || contains(text, " --") || text.starts_with('.')) {
+    if (contains(text, "://") || text.starts_with('-') || contains(text, " --") || text.starts_with('.') ||
+        contains(text, "\\")) {
         return false;
     }
     try {

@@ -163,6 +163,12 @@ private:
     // all of the toolkit under the names that the pin takes from conda-forge.
     void arrange_channels() {
         Strings& channels = spec().channels;
+        for (const std::string& channel : channels) {
+            if (is_web_address(channel)) {
+                draft_.advice.push_back(
+                    channel + " stays an address, which no mirror replaces; if it is a public channel, write its name");
+            }
+        }
         if (!has(channels, "conda-forge")) {
             channels.emplace_back("conda-forge");
         }

@@ -71,7 +71,10 @@ void apply_activation(Variables& variables, const Activation& activation) {
         variables[name] = value;
     }
     for (std::string_view form : activation.extended_variables) {
-        if (const auto variable = variables.find(take_field(form, '=')); variable != variables.end()) {
+        if (const auto variable = variables.find(take_field(form, '='));
+            variable != variables.end() && variable->second.empty()) {
+            variables.erase(variable);
+        } else if (variable != variables.end()) {
             variable->second = replace_all(form, Activation::inherited_value, variable->second);
         }
     }

@@ -139,6 +139,16 @@ export DONE=1 CHOICE=own LIST=own:$LIST"""
     assert sorted(path.name for path in project.folder.iterdir()) == ["envrun.lock", "envrun.yaml"]
 
 
+def test_a_search_path_that_is_built_from_another_default(project, channel):
+    script = 'export PLACE="${PLACE:-/own}"; export PYTHONPATH="$PLACE/py:$PYTHONPATH"'
+    channel.add("a", "1", {"etc/conda/activate.d/a.sh": script})
+    project.write("packages: [a]")
+    values = [
+        project.job_variables(**given)["PYTHONPATH"] for given in ({}, {"PYTHONPATH": ""}, {"PYTHONPATH": "/mine"})
+    ]
+    assert values == ["/own/py", "/own/py", "/own/py:/mine"]
+
+
 def test_a_noarch_packages_link_scripts(project, channel):
     channel.add("python", "3.10.4", {"bin/python": ""})
     files = {"python-scripts/.a-post-link.sh": 'echo ran >> "$PREFIX/state"', "state": "own "}

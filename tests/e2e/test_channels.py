@@ -115,6 +115,15 @@ def test_offline_an_index_that_was_never_fetched_is_not_an_empty_one(project, ch
     assert "offline" in project.write("platforms: [win-64]\npackages: [a]").failure("lock", "--offline")
 
 
+def test_a_refusal_does_not_cost_the_index_that_was_fetched(project, channel, server):
+    channel.add("a", "1")
+    project.write("packages: [a]").output("lock")
+    project.lock.unlink()
+    server.intercept = lambda handler: handler.answer(403)
+    project.failure("lock")
+    assert project.locked("--offline") == {"a": "1-0"}
+
+
 def test_a_record_is_not_taken_for_another_name(project, channel):
     channel.add("x", "2.0-1")
     assert "no package `x-2.0`" in project.write("packages: [x-2.0]").failure("lock")

@@ -120,6 +120,7 @@ def test_an_explicit_list_of_several_channels_keeps_each_packages_own(project):
 
 def test_pips_own_forms_stay_pips(project):
     lines = ["a (>=1)", "b >= 1, <2", "c[extra]==1", "d=1", "e==1 --hash=sha256:" + "0" * 64, "f===1.0", "g ~=1.2"]
+    lines += ["h==1 \\", "    --hash=sha256:" + "0" * 64]
     assert "packages" not in init(project, {"requirements.txt": "\n".join(lines)})[0]
 
 

@@ -111,6 +111,17 @@ def test_the_driver_is_found_where_the_loader_finds_it(job, load, tmp_path):
     assert job.output(load, "libcuda.so.1") == "550"
 
 
+def test_sealing_keeps_the_order_of_the_hosts_folders(job, load, tmp_path):
+    for folder, number in (("first", 1), ("second", 2)):
+        standins.library(tmp_path / folder / "libown.so.1", number)
+    standins.library(tmp_path / "second/libzzz.so.1", 0)
+    (tmp_path / "conf").write_text(f"{tmp_path}/first\n{tmp_path}/second\n")
+    script = """mount -t tmpfs none /var/cache; mount --bind "$0/conf" /etc/ld.so.conf
+        /sbin/ldconfig -X -C "$0/list"; mount --bind "$0/list" /etc/ld.so.cache; exec "$@" """
+    job.wrapper = ["unshare", "--map-root-user", "--mount", "sh", "-ec", script, tmp_path]
+    assert job.output("--isolation", "sealed", load, "libown.so.1") == "1"
+
+
 def test_doctor_reads_the_variables_as_the_loader_does(project, tmp_path):
     source = '#include <stdio.h>\n__attribute__((constructor)) void run(void) { fopen("%s", "w"); }' % (
         tmp_path / "ran"

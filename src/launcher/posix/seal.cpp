@@ -3,6 +3,7 @@
 #include "host/folders.hpp"
 #include "host/local_files.hpp"
 #include "host/posix/loader_cache.hpp"
+#include "host/posix/loader_paths.hpp"
 #include "host/search_order.hpp"
 #include "launcher/original_state.hpp"
 #include "launcher/posix/mounts.hpp"
@@ -22,6 +23,19 @@ constexpr std::string_view pinned_parts = "bin:include:lib:lib64:nvvm:targets:ve
 
 // Profilers and debuggers start these from their own folder.
 constexpr std::string_view kept_programs = "cuda-gdb*:ncu*:nsys*:nsight*:nv-nsight*:nvprof:nvvp:compute-sanitizer";
+
+// As an ld.so.conf. The host's cache may have been given folders that its own lacks.
+std::string folders_of_host_cache() {
+    Strings lines{"include /etc/ld.so.conf"};
+    const Strings searched_last = default_library_folders();
+    for (const std::string& library : files_in_loader_cache([](std::string_view) { return true; })) {
+        if (const std::string folder(folder_of(library));
+            !has(lines, folder) && !has(searched_last, folder) && folder.find_first_of("=#") == std::string::npos) {
+            lines.push_back(folder);
+        }
+    }
+    return join(lines, "\n") + "\n";
+}
 
 class Seal {
 public:
@@ -172,19 +186,14 @@ private:
         const Path file = cache.host_facts() / ("ld.so.cache-" + key_of({environment_.root, allowed_, host_stamp}));
         if (!path_exists(file)) {
             const WorkFolder work = WorkFolder::make_in(cache.scratch());
-            // The host's may have been given folders that ld.so.conf lacks.
-            Strings command{*ldconfig, "-X", "-C", work.path() / "cache", environment_.path(layout::toolkit_libraries)};
-            for (const std::string& library : files_in_loader_cache([](std::string_view) { return true; })) {
-                if (const std::string folder(folder_of(library));
-                    !has(command, folder) && !contains(folder, "=") && is_folder(folder)) {
-                    command.push_back(folder);
-                }
-            }
+            write_new_file(work.path() / "folders", folders_of_host_cache(), mode_read_only);
             // ldconfig keeps notes there, which must not describe this view.
             if (is_writable("/var/cache/ldconfig")) {
                 mount_empty_folder_over("/var/cache/ldconfig", {});
             }
-            const Outcome outcome = run_captured(command, {}, std::chrono::minutes(5));
+            const Outcome outcome = run_captured({*ldconfig, "-X", "-f", work.path() / "folders", "-C",
+                                                  work.path() / "cache", environment_.path(layout::toolkit_libraries)},
+                                                 {}, std::chrono::minutes(5));
             if (outcome.status != 0) {
                 throw Error("ldconfig cannot list the job's libraries", outcome.failure());
             }

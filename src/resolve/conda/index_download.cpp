@@ -85,10 +85,11 @@ private:
         version_ = fmt::format("{} {}", name, version);
     }
 
-    void note_absence() {
-        const bool is_noted = index_ && index_->version() == absent_version;
+    // A 403 may be a proxy's or an old token's, so what was fetched before stays for use offline.
+    void note_absence(bool is_certain) {
+        const bool stays = index_ && (!is_certain || index_->version() == absent_version);
         index_.reset();
-        if (!is_noted) {
+        if (!stays) {
             Index::store(file_, "", absent_version);
         }
     }
@@ -127,7 +128,7 @@ private:
             if ((response.is_absent() || has(refusals, response.status)) && attempt + 1 < std::size(index_names)) {
                 request(transfers, attempt + 1);
             } else if (response.is_absent()) {
-                note_absence();
+                note_absence(response.status != 403);
                 absence_ = response.failure;
                 is_forbidden_ = response.status == 403;
             } else if (!response.failure.empty()) {

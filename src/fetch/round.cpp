@@ -17,7 +17,7 @@ constexpr std::size_t most_connections = 12;
 // Each holds two file descriptors.
 constexpr std::size_t most_waiting = 64;
 // Each may hold a window of 8 MB without asking.
-constexpr std::size_t most_unpackers = 12;
+constexpr std::size_t most_unpackers = 8;
 
 class Round {
 public:
